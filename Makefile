@@ -1,0 +1,66 @@
+# Needs Python 3.10 or later and Node. Every target installs what it needs, inside this folder.
+PYTHON ?= python3
+BIN := .venv/bin
+CDK := node_modules/.bin/cdk --no-notices
+QUIET := CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
+
+# With no credentials to find, nothing can reach AWS.
+OFFLINE := env $(addprefix -u ,$(filter AWS_%,$(.VARIABLES))) $(QUIET) AWS_EC2_METADATA_DISABLED=true \
+	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
+PYTEST := $(OFFLINE) $(BIN)/pytest -n 2 --dist loadfile
+
+TOOLS := .venv/installed node_modules/installed
+
+.PHONY: synth deploy test test-quick test-package snapshots lint docs bench compare alarms dist
+
+synth: $(TOOLS) ## Synthesize app.py. Add ARGS="-c runtime_id=..." for your own runtime.
+	$(OFFLINE) $(CDK) synth --quiet $(ARGS)
+
+deploy: $(TOOLS) ## Deploy app.py with your own credentials.
+	$(QUIET) $(CDK) deploy $(ARGS)
+
+test: $(TOOLS) .venv-emulator/installed ## Every test that needs no package index, with coverage.
+	$(PYTEST) -m "not package" --cov $(ARGS)
+
+test-quick: $(TOOLS) ## The same, less the deployments.
+	$(PYTEST) -m "not package and not deploy" $(ARGS)
+
+test-package: $(TOOLS) ## Build the distributions and use them from another repository.
+	$(OFFLINE) $(BIN)/pytest -m package $(ARGS)
+
+snapshots: $(TOOLS) ## Rewrite the snapshots. Read the diff: a new logical id replaces a resource.
+	$(OFFLINE) $(BIN)/pytest tests/test_snapshots.py examples/consumer --snapshot-update
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: $(TOOLS) ## Regenerate docs/api.md.
+	$(OFFLINE) $(BIN)/python -m tools.api_reference
+
+bench: $(TOOLS) ## Time the library against aws-cdk-lib's L2.
+	$(OFFLINE) $(BIN)/python -m benchmarks $(ARGS)
+
+compare: $(TOOLS) ## Reproduce docs/comparison.md.
+	$(OFFLINE) $(BIN)/python -m tools.comparison
+
+alarms: $(TOOLS) ## Reproduce the tables of docs/monitoring.md in the alarm model.
+	$(OFFLINE) $(BIN)/python -m tools.alarm_study
+
+dist: $(TOOLS) ## Build the wheel and the sdist.
+	$(BIN)/uv build
+
+.venv/installed: requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r $<
+	touch $@
+
+.venv-emulator/installed: tests/deploy/requirements.txt
+	$(PYTHON) -m venv .venv-emulator
+	.venv-emulator/bin/pip install --quiet -r $<
+	touch $@
+
+node_modules/installed: package-lock.json
+	npm ci
+	touch $@

@@ -1,0 +1,1 @@
+"""What scores an agent: the managed catalog, and custom evaluators."""

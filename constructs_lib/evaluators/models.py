@@ -1,0 +1,114 @@
+"""What invoking a Bedrock model takes, by the form of its id."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from .. import checks
+from ..arns import Arn, id_in
+from ..context import StackContext
+from ..errors import ConfigurationError
+from ..permissions import Permission, invoke_foundation_model, invoke_model
+from ..tokens import STRING_TOKEN, is_token, reference_in
+
+# No IAM wildcard or variable can pass, since the id goes into a policy.
+_ID = r"[a-z0-9-]+\.[a-zA-Z0-9._:-]+"
+MODEL_ID = checks.Text(1, 2048, _ID, "an id like openai.gpt-oss-120b")
+MODEL = checks.Text(
+    1,
+    2048,
+    rf"arn:aws[a-z-]*:bedrock:[a-z0-9-]*:(\d{{12}})?:[a-z-]+/[a-zA-Z0-9._:/-]+|{_ID}",
+    "a Bedrock ARN, or an id like us.anthropic.claude-haiku-4-5-20251001-v1:0",
+)
+# No provider has a two-letter name, so this also covers geographies that AWS adds.
+_PROFILE = re.compile(r"(global|apac|us-gov|[a-z]{2})\.(.+)")
+# The Regions that a geography's profiles belong to. Canada and the Middle East borrow others'.
+_HOME = {"us": "us-", "us-gov": "us-gov-", "eu": "eu-", "apac": "ap-", "jp": "ap-", "au": "ap-"}
+_HIDING_KINDS = ("application-inference-profile", "prompt-router", "default-prompt-router")
+
+
+def _kind_and_id(model: str) -> tuple[str, str]:
+    if arn := Arn.parse(model):
+        kind, _, id = arn.resource.partition("/")
+        return kind, id
+    if STRING_TOKEN.match(model):
+        return "token", model
+    return ("inference-profile" if _PROFILE.match(model) else "foundation-model"), model
+
+
+def is_opaque(model: str) -> bool:
+    """Whether only deployment will tell what kind of model this is."""
+    kind, id = _kind_and_id(model)
+    return kind == "token" or (kind == "inference-profile" and not _PROFILE.match(id))
+
+
+def check_model(model: str, underlying: Sequence[str]) -> None:
+    kind, _ = _kind_and_id(MODEL.check("model", model))
+    if kind == "custom-model":
+        raise ConfigurationError(
+            f"{model} is a custom model, which cannot be invoked directly. "
+            "Pass the ARN of its deployment or provisioned throughput."
+        )
+    if kind in _HIDING_KINDS and not underlying:
+        raise ConfigurationError(
+            f"{model} does not show which models it calls, and the role needs them too. "
+            "List their ids in underlying_models."
+        )
+    if underlying and kind not in _HIDING_KINDS and not is_opaque(model):
+        raise ConfigurationError(f"{model} hides no other model. Leave out underlying_models.")
+
+
+def model_permissions(
+    context: StackContext, model: str, underlying: Sequence[str] = ()
+) -> list[Permission]:
+    kind, id = _kind_and_id(model)
+    context.require_near(f"The model {model}", model, any_account=True)
+    if kind == "foundation-model":
+        return [invoke_foundation_model(context, id, context.region)]
+    if kind == "token":
+        return _token_permissions(context, model, underlying)
+    arn = model if Arn.parse(model) else context.arn("bedrock", f"{kind}/{id}")
+    if kind == "inference-profile" and (profile := _PROFILE.match(id)):
+        geography, model_id = profile.groups()
+        _require_home(context.region, geography, model_id)
+        regions = (context.region, "") if geography == "global" else ("*",)
+        behind = [invoke_foundation_model(context, model_id, region, arn) for region in regions]
+    elif kind.endswith("prompt-router"):
+        behind = [p for target in underlying for p in model_permissions(context, target)]
+    else:
+        behind = _through(context, arn, underlying)
+    return [invoke_model(arn), *behind]
+
+
+def _through(context: StackContext, profile_arn: str, models: Sequence[str]) -> list[Permission]:
+    ids = (_kind_and_id(model)[1] for model in models)
+    bare_ids = (profile[2] if (profile := _PROFILE.match(id)) else id for id in ids)
+    return [invoke_foundation_model(context, id, "*", profile_arn) for id in bare_ids]
+
+
+def _token_permissions(
+    context: StackContext, model: str, underlying: Sequence[str]
+) -> list[Permission]:
+    reference = STRING_TOKEN.fullmatch(model) and reference_in(model)
+    if reference and reference.display_name.endswith("Arn"):
+        return [invoke_model(model), *_through(context, model, underlying)]
+    id = id_in(model)
+    any_kind = context.arn("bedrock", f"*/{id}")
+    return [
+        invoke_foundation_model(context, id, context.region),
+        invoke_model(any_kind),
+        *_through(context, any_kind, underlying),
+    ]
+
+
+def _require_home(region: str, geography: str, model_id: str) -> None:
+    home = _HOME.get(geography)
+    if is_token(region) or not home or region.startswith(home):
+        return
+    if region.startswith(tuple(_HOME.values())):
+        local = next(name for name, prefix in _HOME.items() if region.startswith(prefix))
+        raise ConfigurationError(
+            f"The profile {geography}.{model_id} cannot be called from {region}. "
+            f"Use that Region's profile, such as {local}.{model_id} or global.{model_id}."
+        )

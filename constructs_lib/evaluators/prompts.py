@@ -1,0 +1,92 @@
+"""A judge's instructions, and the placeholders in them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from .. import checks
+from ..errors import ConfigurationError, shown, suggestion
+from ..reading import read_text
+from ..tokens import is_token
+from .base import Level
+
+_ONLINE = {
+    Level.SESSION: ("context", "available_tools"),
+    Level.TRACE: ("context", "assistant_turn"),
+    Level.TOOL_CALL: (
+        "context",
+        "available_tools",
+        "tool_turn",
+        "available_skills",
+        "invoked_skill",
+        "skill_content",
+        "user_message",
+    ),
+}
+_GROUND_TRUTH = {
+    Level.SESSION: ("assertions", "expected_tool_trajectory", "actual_tool_trajectory"),
+    Level.TRACE: ("expected_response",),
+    Level.TOOL_CALL: (),
+}
+_BRACED = re.compile(r"(\{?)\{([a-zA-Z_][a-zA-Z0-9_]*)\}(\}?)")
+_MOST_CHARACTERS = 1_000_000  # a whole template may have no more
+
+
+def prose(what: str, text: object, rule: checks.Text) -> str:
+    """Text with Unix line endings, so that a checkout on Windows deploys the same evaluator."""
+    return rule.check(what, re.sub("\r\n?", "\n", text) if isinstance(text, str) else text)
+
+
+def read_instructions(instructions: str | os.PathLike[str]) -> str:
+    if isinstance(instructions, os.PathLike):
+        what, text = f"The file {instructions}", read_text(Path(instructions))
+    else:
+        what, text = "instructions", instructions
+    return prose(what, text, checks.Text(1, _MOST_CHARACTERS))
+
+
+class Placeholders:
+    """The placeholders of an evaluator's instructions and of its dimensions' instructions."""
+
+    def __init__(self, level: Level, extra: Collection[str]) -> None:
+        self._level = level
+        self._allowed = (*_ONLINE[level], *_GROUND_TRUTH[level], *extra)
+        self.ground_truth: list[str] = []
+        self.doubled: list[str] = []
+
+    def scan(self, what: str, text: str, *, required: bool) -> None:
+        found = False
+        for before, name, after in _BRACED.findall(text):
+            if before and after:
+                self.doubled.append(name)
+            elif name not in self._allowed:
+                raise self._unknown(what, name)
+            found |= name in self._allowed
+            if name in _GROUND_TRUTH[self._level]:
+                self.ground_truth.append(name)
+        if required and not found and not is_token(text):
+            looks_like_a_file = re.fullmatch(r"\S+\.\w+", text)
+            raise ConfigurationError(
+                f"{what} {shown(text)} have no placeholder, so the judge would see nothing. "
+                f"Add at least one of {_braced(_ONLINE[self._level])}, in single braces."
+                + (" To read a file, pass a pathlib.Path." if looks_like_a_file else "")
+            )
+
+    def _unknown(self, what: str, name: str) -> ConfigurationError:
+        levels = [str(level) for level in Level if name in _ONLINE[level] + _GROUND_TRUTH[level]]
+        fix = (
+            f"It belongs to {' or '.join(levels)}; here, use {_braced(_ONLINE[self._level])}."
+            if levels
+            else f"{suggestion(name, self._allowed)} If AWS has added it since, or it is plain "
+            "text, list it in extra_placeholders."
+        )
+        return ConfigurationError(
+            f"{what} use {{{name}}}, which is no placeholder at {self._level}. {fix}"
+        )
+
+
+def _braced(names: Collection[str]) -> str:
+    return ", ".join(f"{{{name}}}" for name in names)

@@ -1,0 +1,1 @@
+"""Evaluators and configs from the JSON files that AWS tools use."""

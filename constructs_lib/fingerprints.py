@@ -1,0 +1,93 @@
+"""Hashes of values that contain tokens.
+
+A token's text depends on the order of creation, and what it resolves to depends on feature flags
+and on the moment of synth. So each token is replaced by a description of what it stands for.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from aws_cdk import CfnResource, region_info
+
+from .context import StackContext, context_of
+from .naming import digest
+from .tokens import STRING_TOKEN, is_pseudo_parameter, is_token, reference_in
+
+# The properties that give a resource a new ARN while references to it read the same.
+_REPLACED_BY = {
+    "AWS::Bedrock::ApplicationInferenceProfile": (
+        "inferenceProfileName",
+        "description",
+        "modelSource",
+    ),
+    "AWS::KMS::Key": (),
+    "AWS::Lambda::Alias": ("functionName", "name"),
+    "AWS::Lambda::Function": ("functionName", "packageType", "tenancyConfig"),
+    "AWS::Lambda::Version": (
+        "functionName",
+        "codeSha256",
+        "description",
+        "provisionedConcurrencyConfig",
+        "runtimePolicy",
+    ),
+    "AWS::Logs::LogGroup": ("logGroupName",),
+}
+
+
+class Fingerprinter:
+    """Hashes values as one stack sees them. Use it at synth only, since it resolves tokens."""
+
+    def __init__(self, context: StackContext) -> None:
+        self._context = context
+        self._described: dict[str, str] = {}
+        self.saw_deploy_time_value = False
+        """Whether a value can change at deployment without changing the hash."""
+
+    def digest(self, *values: object) -> str:
+        return digest(*map(self._plain, values))
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return STRING_TOKEN.sub(lambda token: self._describe(token[0]), value)
+        if isinstance(value, dict):
+            return {self._plain(key): self._plain(item) for key, item in value.items()}
+        if isinstance(value, (list, tuple)):
+            return [self._plain(item) for item in value]
+        if isinstance(value, (int, float, type(None))) and not is_token(value):
+            return value
+        return self._resolve(value)
+
+    def _describe(self, token: str) -> str:
+        if token not in self._described:
+            value = self._meaning(token)
+            self._described[token] = value if isinstance(value, str) else json.dumps(value)
+        return self._described[token]
+
+    def _meaning(self, token: str) -> Any:
+        if is_pseudo_parameter(token):
+            name, region = token.split(".")[1], self._context.region
+            if name == "Partition" and not is_token(region):
+                # What the enablePartitionLiterals feature flag would have written.
+                return region_info.RegionInfo.get(region).partition or name
+            return name
+        reference = reference_in(token)
+        if reference is None:
+            return self._resolve([token] if token.startswith("#") else token)
+        target = reference.target
+        home = context_of(target)
+        kind = target.cfn_resource_type if isinstance(target, CfnResource) else ""
+        self.saw_deploy_time_value |= kind not in _REPLACED_BY
+        properties = target._cfn_properties if _REPLACED_BY.get(kind) else {}  # type: ignore[attr-defined]
+        return [
+            home.address,
+            home.stack.resolve(token),
+            [self._plain(properties.get(name)) for name in _REPLACED_BY.get(kind, ())],
+        ]
+
+    def _resolve(self, value: object) -> Any:
+        resolved = self._context.stack.resolve(value)
+        text = json.dumps(resolved)
+        self.saw_deploy_time_value |= any(s in text for s in ('{"Ref"', '{"Fn::', "{{resolve:"))
+        return resolved

@@ -1,0 +1,1 @@
+"""Metrics, and the alarms, queries and widgets that are made from them."""

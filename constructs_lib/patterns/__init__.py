@@ -1,0 +1,1 @@
+"""Constructs that put several configs, or what surrounds them, together."""

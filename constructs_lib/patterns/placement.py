@@ -1,0 +1,68 @@
+"""Which stack an agent of a fleet goes into, and whether it fits."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from aws_cdk import CfnResource, Stack
+from constructs import Construct
+
+from .. import checks, limits
+from ..context import StackContext, context_of
+from ..errors import ConfigurationError
+from ..naming import digest
+
+_KEPT_FREE = 20  # for a dashboard, its queries, a topic and the CDK's own metadata
+
+
+class Placement:
+    def __init__(self, fleet: Construct, stacks: Sequence[Stack] | None) -> None:
+        self._fleet, self._home = fleet, context_of(fleet)
+        self._stacks = [
+            context_of(checks.instance("Each of spread_over", stack, Stack, "Stack(app, 'Part1')"))
+            for stack in checks.listed("spread_over", stacks)
+        ] or [self._home]
+        checks.distinct("spread_over", (context.address for context in self._stacks))
+        self._scopes = {self._home: fleet}
+        self._agents: dict[StackContext, list[Construct]] = {}
+        self._room: dict[StackContext, int] = {}
+
+    def scope_for(self, agent: str) -> Construct:
+        stack = self._stack_for(agent)
+        if stack not in self._scopes:
+            self._scopes[stack] = Construct(stack.stack, self._fleet.node.id)
+        if stack not in self._agents:
+            self._room[stack] = limits.RESOURCES_PER_STACK - _KEPT_FREE - _resources(stack.stack)
+        scope = Construct(self._scopes[stack], agent)
+        self._agents.setdefault(stack, []).append(scope)
+        return scope
+
+    def require_room(self, agents: Sequence[str]) -> None:
+        """Refuse, before they are all built, agents that will not fit. Agents are much alike."""
+        size = _resources(next(iter(self._agents.values()))[0])
+        for stack, count in Counter(map(self._stack_for, agents)).items():
+            room = self._room.get(stack, limits.RESOURCES_PER_STACK - _KEPT_FREE)
+            if count * size > room:
+                # A hash spreads unevenly, so aim for stacks that are half full.
+                needed = math.ceil(2 * len(agents) * size / limits.RESOURCES_PER_STACK)
+                raise ConfigurationError(
+                    f"{count} agents of {size} resources each do not fit in the stack "
+                    f"{stack.name}, since CloudFormation takes {limits.RESOURCES_PER_STACK}. "
+                    "Pass spread_over=[Stack(app, f'Evaluation{n}') for n in "
+                    f"range({max(needed, len(self._stacks) + 1)})]."
+                )
+
+    def _stack_for(self, agent: str) -> StackContext:
+        """Rendezvous hashing: other agents never move this one, and a new stack takes its share."""
+        return max(self._stacks, key=lambda stack: digest(agent, stack.address))
+
+
+def _resources(scope: Construct) -> int:
+    """The resources below a scope that are in its own template."""
+    return sum(
+        1 if isinstance(child, CfnResource) else _resources(child)
+        for child in scope.node.children
+        if isinstance(child, Construct) and not isinstance(child, Stack)
+    )

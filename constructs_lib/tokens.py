@@ -1,0 +1,34 @@
+"""CDK tokens. Recognising them in Python saves a round trip to Node for every value checked."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from aws_cdk import Reference, Tokenization
+
+STRING_TOKEN = re.compile(r"[$#]\{Token\[[\w:.-]+\]\}|-1\.\d{10,16}e\+289", re.ASCII)
+
+
+def is_token(value: object) -> bool:
+    """Whether a string or number is, or contains, a value that is not known yet."""
+    return isinstance(value, (str, float)) and STRING_TOKEN.search(str(value)) is not None
+
+
+def is_pseudo_parameter(token: str) -> bool:
+    """Whether a token stands for the partition, Region, account or the like."""
+    return token.startswith("${Token[AWS.")
+
+
+@cache
+def reference_in(token: str) -> Reference | None:
+    """The ``Ref`` or ``Fn::GetAtt`` that one token stands for, found without resolving it."""
+    if not token.startswith("$") or is_pseudo_parameter(token):
+        return None
+    value = Tokenization.reverse_complete_string(token)
+    return value if isinstance(value, Reference) else None
+
+
+def number_text(number: float) -> str:
+    """A number for use inside a string. Rounding a token would destroy it."""
+    return repr(number) if is_token(number) else f"{number:.10g}"
