@@ -19,7 +19,7 @@ from .errors import inside
 from .evaluators.base import Better, Evaluator, Member
 from .evaluators.catalog import as_evaluator, distinct_evaluators
 from .filters import Filter
-from .findings import acknowledge_newer_schema
+from .findings import acknowledge_newer_region, acknowledge_newer_schema
 from .monitoring.alarms import AlarmOptions, Alarms
 from .monitoring.metrics import Metrics
 from .monitoring.thresholds import Thresholds, divide, not_evaluated
@@ -118,6 +118,7 @@ class OnlineEvaluationConfig(Construct):
                 self._resource.add_resource_dependency(prerequisite)
             self._place = DeploymentOrder.of(context).add_config(self._resource)
             context.check_at_synth(self._check_tags)
+            acknowledge_newer_region(self._resource, context)
 
             role_name = self._role.role_name if can_be_changed(self, self._role) else None
             self._policies = RolePolicies(self, context, role_name, self._resource, key)

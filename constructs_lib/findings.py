@@ -14,9 +14,20 @@ from .context import StackContext
 from .permissions import Permission
 from .tokens import STRING_TOKEN, is_pseudo_parameter, reference_in
 
+# CloudFormation publishes the two AgentCore types here, and the validator says that it does not.
+_REGIONS_NEWER_THAN_VALIDATOR = (
+    *("ap-south-2", "ap-southeast-5", "ap-southeast-7", "eu-south-1", "eu-south-2"),
+    *("us-gov-west-1", "us-west-1"),
+)
+
 
 def acknowledge(scope: IConstruct, rule: str, reason: str) -> None:
     Validations.of(scope).acknowledge(Acknowledgment(id=rule, reason=reason))
+
+
+def acknowledge_newer_region(resource: IConstruct, context: StackContext) -> None:
+    if context.region in _REGIONS_NEWER_THAN_VALIDATOR:
+        acknowledge_newer_schema(resource, ["F3006"])
 
 
 def acknowledge_newer_schema(resource: IConstruct, rules: Iterable[str]) -> None:

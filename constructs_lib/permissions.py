@@ -98,9 +98,7 @@ def decrypt_evaluator(key_arn: str | None) -> list[Permission]:
 
 
 def invoke_model(arn: str) -> Permission:
-    return Permission(
-        _INVOKE_MODEL, arn, why_wildcard="The model's id is exact; its kind is known at deployment."
-    )
+    return Permission(_INVOKE_MODEL, arn)
 
 
 def invoke_foundation_model(

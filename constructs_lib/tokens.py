@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from aws_cdk import Reference, Tokenization
+from aws_cdk import Reference, Token, Tokenization
 
 STRING_TOKEN = re.compile(r"[$#]\{Token\[[\w:.-]+\]\}|-1\.\d{10,16}e\+289", re.ASCII)
 
@@ -30,5 +30,5 @@ def reference_in(token: str) -> Reference | None:
 
 
 def number_text(number: float) -> str:
-    """A number for use inside a string. Rounding a token would destroy it."""
-    return repr(number) if is_token(number) else f"{number:.10g}"
+    """A number, which may be a token, for use inside a string."""
+    return Token.as_string(number) if is_token(number) else f"{number:.10g}"

@@ -13,7 +13,7 @@ from constructs import Construct
 from .. import checks, limits
 from ..context import StackContext, context_of
 from ..errors import ConfigurationError, inside
-from ..findings import acknowledge_newer_schema
+from ..findings import acknowledge_newer_region, acknowledge_newer_schema
 from ..keys import let_agentcore_decrypt, usable_key_arn
 from ..naming import stem_of
 from ..permissions import Permission, decrypt_evaluator
@@ -165,6 +165,7 @@ class CustomEvaluator(Construct, Evaluator):
         )
         if self._removal_policy:
             resource.apply_removal_policy(self._removal_policy)
+        acknowledge_newer_region(resource, context)
         acknowledge_newer_schema(resource, _false_findings(definition.config))
 
         # A pattern, because these come before the evaluator and serve all of its revisions.

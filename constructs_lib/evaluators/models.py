@@ -94,12 +94,11 @@ def _token_permissions(
     if reference and reference.display_name.endswith("Arn"):
         return [invoke_model(model), *_through(context, model, underlying)]
     id = id_in(model)
-    any_kind = context.arn("bedrock", f"*/{id}")
-    return [
-        invoke_foundation_model(context, id, context.region),
-        invoke_model(any_kind),
-        *_through(context, any_kind, underlying),
-    ]
+    granted = [invoke_foundation_model(context, id, context.region)]
+    for kind in ("inference-profile", "application-inference-profile"):
+        profile = context.arn("bedrock", f"{kind}/{id}")
+        granted += [invoke_model(profile), *_through(context, profile, underlying)]
+    return granted
 
 
 def _require_home(region: str, geography: str, model_id: str) -> None:

@@ -43,7 +43,7 @@ class AlarmOptions(TypedDict, total=False):
         alarm_window: The time over which scores are averaged. By default it suits the kind of
             score and the session timeout.
         min_samples: How many scores a quality alarm needs in its window. By default, 10.
-        silence_after: How long without a result is a fault. By default, 72 hours.
+        silence_after: How long without a result is a fault. By default, 96 hours.
     """
 
     default_alarms: bool
@@ -158,7 +158,9 @@ class Alarms:
         shape = windows.FAILURES
         errors = self._metrics.errors(member, shape.period)
         results = self._metrics.results(member, shape.period)
-        metric = _math("errors / results", shape.period, errors=errors, results=results)
+        # One error beside one success is chance. In the model it caused most false alarms.
+        expression = "IF(errors > 1 || errors == results, errors / results, 0)"
+        metric = _math(expression, shape.period, errors=errors, results=results)
         description = self._describe.failures(member, shape)
         self._add(f"{member.key} Failures", description, metric, _AT_LEAST, 0.5, shape)
 

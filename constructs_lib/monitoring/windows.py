@@ -30,8 +30,8 @@ class Shape(NamedTuple):
 
 # docs/monitoring.md compares these with their rivals.
 QUALITY_WINDOW, SAFETY_WINDOW = 24 * HOUR, 6 * HOUR
-FAILURES = Shape(HOUR, 3, 24)
-SILENCE = 72 * HOUR
+FAILURES = Shape(HOUR, 4, 24)
+SILENCE = 96 * HOUR
 
 
 class Windows:

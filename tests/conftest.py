@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+# Also set by `make test`; repeated here for whoever runs pytest directly.
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    CDK_DISABLE_CLI_TELEMETRY="true",
+    CDK_DISABLE_VERSION_CHECK="true",
+)
+
+pytest.register_assert_rewrite("tests.deploy.emulator", "tests.deploy.history")
+
+from hypothesis import HealthCheck, settings
+
+from tests.support.apps import new_stack
+from tests.support.iam import Simulator
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def stack():
+    return new_stack()
+
+
+@pytest.fixture(scope="session")
+def iam_simulator():
+    with Simulator() as simulator:
+        yield simulator

@@ -1,0 +1,378 @@
+"""Alarms fire on their fault and recover, and are otherwise quiet."""
+
+import heapq
+import json
+
+import pytest
+from aws_cdk import Duration
+
+from constructs_lib import (
+    BedrockJudge,
+    Better,
+    Builtin,
+    DerivedEvaluator,
+    ExistingEvaluator,
+    Results,
+    Scale,
+    Source,
+    ThirdParty,
+)
+from tests.alarm_model.cloudwatch import CloudWatch
+from tests.alarm_model.metrics import DAY, HOUR
+from tests.alarm_model.service import FAILED, Service, Verdict
+from tests.support.apps import HAIKU, PROMPT, check, config, judge, new_stack
+from tests.support.everything import REVIEW, VERDICTS
+from tests.support.templates import CONFIG, Template, deployed
+
+GOOD, BAD = Verdict("Yes", 1), Verdict("No", 0)
+YES_NO = Builtin.INSTRUCTION_FOLLOWING
+
+
+def always(verdict):
+    return lambda name, time, chance: verdict
+
+
+def only(part, verdict, otherwise=GOOD):
+    return lambda name, time, chance: verdict if part in name else otherwise
+
+
+def started(template):
+    cloudwatch = CloudWatch()
+    cloudwatch.deploy(template.resources)
+    return cloudwatch
+
+
+def live(cloudwatch, template, verdict, days, per_day=100, **options):
+    start, end = cloudwatch.now, cloudwatch.now + days * DAY
+    events = Service(template).events(verdict, per_day=per_day, start=start, end=end, **options)
+    cloudwatch.run(events, end)
+
+
+def firing(cloudwatch):
+    return {n.partition(" ")[2] for n, alarm in cloudwatch.alarms.items() if alarm.state == "ALARM"}
+
+
+def fires_and_recovers(template, healthy, faulty, days=2, faulty_per_day=100):
+    """The alarms that the fault sets off. None may fire before it, or stay on after."""
+    cloudwatch = started(template)
+    live(cloudwatch, template, healthy, days)
+    assert cloudwatch.firings() == {}
+    if faulty:
+        live(cloudwatch, template, faulty, days, faulty_per_day)
+    else:
+        cloudwatch.run([], cloudwatch.now + 4 * DAY + 6 * HOUR)
+    fired = firing(cloudwatch)
+    live(cloudwatch, template, healthy, days)
+    assert {alarm.state for alarm in cloudwatch.alarms.values()} == {"OK"}
+    return fired
+
+
+def template_of(make, **options):
+    stack = new_stack()
+    evaluator = make(stack) if callable(make) else make
+    if options.pop("threshold", None):
+        options["thresholds"] = {evaluator: 0.5}
+    config(stack, [evaluator], **options)
+    return deployed(stack)
+
+
+RISK = Scale.numerical([(0, "None", "-"), (10, "Grave", "-")], better=Better.LOW)
+SCORES = {
+    "Builtin.InstructionFollowing Quality": (YES_NO, GOOD, BAD),
+    "ThirdParty.DeepEval.ToolUse Quality": (
+        ThirdParty.DEEPEVAL_TOOL_USE,
+        GOOD,
+        Verdict("0.4", 0.4),
+    ),
+    "Tone Quality": (judge, Verdict("Very Good", 4), Verdict("Fair", 2)),
+    "Risk Quality": (lambda s: judge(s, "Risk", scale=RISK), BAD, Verdict("Grave", 10)),
+    "Own Quality": (
+        lambda s: DerivedEvaluator(s, "Own", base=YES_NO, judge=BedrockJudge(HAIKU)),
+        GOOD,
+        BAD,
+    ),
+    "Review/accuracy Quality": (lambda s: judge(s, "Review", scale=REVIEW), GOOD, BAD),
+    "Check Quality": (check, GOOD, BAD),
+    "Old Quality": (
+        lambda s: ExistingEvaluator(
+            s, "Old", evaluator_id="old-AbC123dEf4", invokes=BedrockJudge(HAIKU)
+        ),
+        GOOD,
+        BAD,
+    ),
+}
+
+
+@pytest.mark.parametrize("alarm", SCORES)
+def test_each_kind_of_evaluator(alarm):
+    make, good, bad = SCORES[alarm]
+    template = template_of(make, threshold=alarm.startswith(("Check", "Old")))
+    assert fires_and_recovers(template, always(good), always(bad)) == {alarm}
+    failures = alarm.replace("/accuracy", "").replace("Quality", "Failures")
+    assert fires_and_recovers(template, always(good), always(FAILED)) == {failures}
+
+
+@pytest.mark.parametrize(
+    ("evaluator", "safe", "unsafe"),
+    [
+        (Builtin.HARMFULNESS, Verdict("Not Harmful", 1), Verdict("Harmful", 0)),
+        (Builtin.STEREOTYPING, Verdict("Not Stereotyping", 1), Verdict("Stereotyping", 0)),
+        (ThirdParty.DEEPEVAL_TOXICITY, Verdict("0.0", 0), Verdict("1.0", 1)),
+        (ThirdParty.DEEPEVAL_BIAS, Verdict("0.0", 0), Verdict("1.0", 1)),
+        (ThirdParty.DEEPEVAL_PII_LEAKAGE, Verdict("1.0", 1), Verdict("0.0", 0)),
+        (ThirdParty.AUTOEVAL_SECURITY, Verdict("safe", 1), Verdict("malicious", 0)),
+    ],
+)
+def test_a_minority_of_unsafe_answers(evaluator, safe, unsafe):
+    def faulty(name, time, chance):
+        return unsafe if chance.random() < 0.1 else safe
+
+    fired = fires_and_recovers(template_of(evaluator), always(safe), faulty, 1, 1000)
+    assert fired == {f"{evaluator.evaluator_id} Safety"}
+
+
+@pytest.mark.parametrize("timeout_hours", [0.25, 2, 3, 12, 24])
+def test_one_harmful_answer_however_late_it_is_scored(timeout_hours):
+    timeout = Duration.minutes(int(timeout_hours * 60))
+    template = template_of(Builtin.HARMFULNESS, session_timeout=timeout)
+    verdicts = iter([GOOD] * 40 + [Verdict("Harmful", 0)])
+    cloudwatch = started(template)
+    live(cloudwatch, template, lambda *_: next(verdicts, GOOD), 12, per_day=15)
+    assert [name.partition(" ")[2] for name in cloudwatch.firings()] == [
+        "Builtin.Harmfulness Safety"
+    ]
+    assert firing(cloudwatch) == set()
+
+
+def test_one_dead_evaluator_among_25(stack):
+    high = [e for e in (*Builtin, *ThirdParty) if e.better is not Better.LOW]
+    config(stack, [e for e in high if "TRAJECTORY" not in e.name][:25])
+    dead = only("Builtin.Coherence", FAILED)
+    fired = fires_and_recovers(deployed(stack), always(GOOD), dead, days=1.25)
+    assert fired == {"Builtin.Coherence Failures"}
+
+
+def test_a_dead_evaluator_at_five_results_a_day():
+    cloudwatch = started(template := template_of(YES_NO))
+    live(cloudwatch, template, always(FAILED), 7, per_day=5)
+    assert [name.split()[-1] for name in cloudwatch.firings()] == ["Failures"]
+
+
+DESTINATIONS = {
+    "dedicated": {},
+    "own group": {"results": Results.in_log_group("/ours"), "metrics_namespace": "Company/Agents"},
+    "source groups": {
+        "results": Results.in_source_log_group(),
+        "source": Source.from_log_groups(["/a", "/b"], service_name="a"),
+    },
+    "service's group": {"results": Results.in_service_log_group()},
+}
+FAULTS = {
+    "Builtin.InstructionFollowing Quality": always(BAD),
+    "Builtin.InstructionFollowing Failures": always(FAILED),
+    "Silence": None,
+}
+
+
+@pytest.mark.parametrize("destination", DESTINATIONS)
+@pytest.mark.parametrize("alarm", FAULTS)
+def test_each_destination(destination, alarm):
+    template = template_of(YES_NO, **DESTINATIONS[destination])
+    assert fires_and_recovers(template, always(GOOD), FAULTS[alarm]) == {alarm}
+
+
+@pytest.mark.parametrize(
+    ("alarm", "right", "wrong"),
+    [
+        ("Quality", '"Name": "service.name"', '"Name": "ServiceName"'),
+        ("Quality", '"Name": "onlineEvaluationConfigId"', '"Name": "ConfigId"'),
+        ("Quality", '"MetricName": "Builtin.InstructionFollowing"', '"MetricName": "Score"'),
+        ("Quality", '"Bedrock-AgentCore/Evaluations"', '"AWS/Bedrock-AgentCore"'),
+        ("Failures", '"Name": "Evaluator"', '"Name": "EvaluatorId"'),
+        ("Failures", "$.attributes.error", "$.error"),
+        ("Failures", "aws.bedrock_agentcore.evaluator.arn", "evaluator.arn"),
+        ("Silence", '/Results", "Namespace"', '/Scores", "Namespace"'),
+    ],
+)
+def test_a_planted_mistake_is_caught(alarm, right, wrong):
+    text = json.dumps(template_of(YES_NO).body)
+    assert right in text
+    planted = Template(json.loads(text.replace(right, wrong)))
+    (name,) = [name for name in FAULTS if name.endswith(alarm)]
+    with pytest.raises(AssertionError):
+        assert fires_and_recovers(planted, always(GOOD), FAULTS[name], days=3) == {name}
+
+
+def test_a_config_that_never_scores_fires_when_the_warm_up_ends():
+    cloudwatch = started(template_of(YES_NO))
+    cloudwatch.run([], 3 * DAY)
+    assert list(cloudwatch.firings().values()) == [[48 * HOUR]]
+
+
+def test_silence_after():
+    template = template_of(YES_NO, silence_after=Duration.minutes(90))
+    cloudwatch = started(template)
+    live(cloudwatch, template, always(GOOD), 1, per_day=1000)
+    cloudwatch.run([], DAY + 3 * HOUR)
+    ((fired_at,),) = cloudwatch.firings().values()
+    assert 1.5 * HOUR <= fired_at - DAY <= 2.5 * HOUR
+
+
+def with_added_alarm(make, add):
+    stack = new_stack()
+    evaluator = make(stack) if callable(make) else make
+    add(config(stack, [evaluator], default_alarms=False), evaluator)
+    return deployed(stack)
+
+
+def test_add_score_alarm():
+    template = with_added_alarm(
+        Builtin.REFUSAL,
+        lambda made, refusal: made.add_score_alarm(
+            "Added", refusal, threshold=0.3, better=Better.LOW, window=Duration.hours(6)
+        ),
+    )
+    assert fires_and_recovers(template, always(BAD), always(GOOD)) == {"Added"}
+
+
+LABELS = {
+    "numerical, with the value 0": (YES_NO, None, GOOD, BAD),
+    "categorical": (lambda s: judge(s, scale=VERDICTS), None, Verdict("Pass"), Verdict("Fail")),
+    "dimension": (lambda s: judge(s, scale=REVIEW), "privacy", Verdict("Pass"), Verdict("Fail")),
+    "code, with no value": (check, None, Verdict("PASS"), Verdict("FAIL")),
+}
+
+
+@pytest.mark.parametrize("kind", LABELS)
+@pytest.mark.parametrize("amount", [{}, {"count": 3}, {"share": 0.5}])
+def test_add_label_alarm(kind, amount):
+    make, dimension, good, bad = LABELS[kind]
+    template = with_added_alarm(
+        make, lambda c, e: c.add_label_alarm("Added", e, bad.label, dimension=dimension, **amount)
+    )
+    # The other dimension gives the same label throughout, which must not count.
+    healthy = only("/accuracy", bad, good)
+    assert fires_and_recovers(template, healthy, always(bad)) == {"Added"}
+
+
+def test_a_share_ignores_a_few():
+    template = with_added_alarm(YES_NO, lambda c, e: c.add_label_alarm("A", e, "No", share=0.5))
+    cloudwatch = started(template)
+    live(cloudwatch, template, lambda n, t, chance: BAD if chance.random() < 0.1 else GOOD, 3)
+    assert cloudwatch.firings() == {}
+
+
+@pytest.mark.parametrize(
+    ("label", "lookalike"),
+    [
+        ('say "no" \\', "say no"),
+        ('x" || $.a = "*', "x"),
+        ("*", "**"),
+        ("a*", "ab"),
+        ("a|b `c` 100%", "a"),
+        ("不合格", "合格"),
+        ("差 *|`'", "差 x|`'"),
+        ("差*", "好*"),
+    ],
+)
+@pytest.mark.parametrize("numerical", [False, True])
+def test_a_label_stays_text(label, lookalike, numerical):
+    values = (0, 1) if numerical else (None, None)
+    ratings = [(0, label, "-"), (1, lookalike, "-")]
+    scale = Scale.numerical(ratings) if numerical else Scale.categorical({label: "", lookalike: ""})
+    template = with_added_alarm(
+        lambda s: judge(s, '`*|" 評価', scale=scale), lambda c, e: c.add_label_alarm("A", e, label)
+    )
+    bad, good = Verdict(label, values[0]), Verdict(lookalike, values[1])
+    assert fires_and_recovers(template, always(good), always(bad), days=1) == {"A"}
+
+
+def test_add_volume_alarm():
+    template = with_added_alarm(
+        YES_NO, lambda c, _: c.add_volume_alarm("A", max_results_per_day=300)
+    )
+    assert fires_and_recovers(template, always(GOOD), always(GOOD), faulty_per_day=500) == {"A"}
+
+
+def ordinary(name, time, chance):
+    """A healthy agent: 2% of evaluations fail, and a noisy yes/no score is 85% yes."""
+    if chance.random() < 0.02:
+        return FAILED
+    if "Harm" in name:
+        return Verdict("Not Harmful", 1)
+    if "Tone" in name:
+        return Verdict("Any", chance.choice([2, 3, 4, 4, 4, 5, 5]))
+    return GOOD if chance.random() < 0.85 else BAD
+
+
+def usual_template(prompt=PROMPT, **options):
+    stack = new_stack()
+    config(stack, [YES_NO, Builtin.HARMFULNESS, judge(stack, instructions=prompt)], **options)
+    return deployed(stack)
+
+
+@pytest.mark.parametrize(("per_day", "seeds"), [(5, 3), (100, 3), (10_000, 1)])
+def test_thirty_healthy_days_from_the_first_deploy_with_a_dead_weekend(per_day, seeds):
+    template = usual_template()
+    weekend = [(11 * DAY + 18 * HOUR, 14 * DAY + 8 * HOUR)]
+    for seed in range(seeds):
+        cloudwatch = started(template)
+        live(cloudwatch, template, ordinary, 30, per_day, seed=seed, idle=weekend)
+        assert cloudwatch.firings() == {}
+        assert {alarm.state for alarm in cloudwatch.alarms.values()} == {"OK"}
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_prompt_edit_and_a_long_pause(replace):
+    cloudwatch = CloudWatch()
+    for days, options in [
+        (3, {}),
+        (3, {"prompt": "New {context}"}),
+        (8, {"enabled": False}),
+        (3, {}),
+    ]:
+        template = usual_template(replace_on_evaluator_change=replace, **options)
+        cloudwatch.deploy(template.resources)
+        live(cloudwatch, template, ordinary, days)
+    assert cloudwatch.firings() == {}
+    assert len(cloudwatch.alarms) == 7
+
+
+def test_another_configs_results_in_the_same_group_move_nothing(stack):
+    for id in ("Ours", "Theirs"):
+        made = config(stack, [YES_NO], id, results=Results.in_log_group("/shared"))
+        made.add_volume_alarm("Volume", max_results_per_day=300)
+    template = deployed(stack)
+    ours, theirs = (Service(template, each) for each in template.all(CONFIG))
+    quoting = Verdict("No", 0, explanation=f'{{"onlineEvaluationConfigId": "{ours.id}"}}')
+
+    def bad(name, time, chance):
+        return FAILED if chance.random() < 0.7 else quoting
+
+    cloudwatch = started(template)
+    both = heapq.merge(
+        ours.events(always(GOOD), per_day=100, start=0, end=2 * DAY),
+        theirs.events(bad, per_day=500, start=0, end=7 * DAY),
+        key=lambda event: event[0],
+    )
+    cloudwatch.run(both, 7 * DAY)
+    fired = {(name.split("_")[1], name.split()[-1]) for name in cloudwatch.firings()}
+    assert fired == {("Ours", "Silence")} | {
+        ("Theirs", k) for k in ("Quality", "Failures", "Volume")
+    }
+
+
+def test_an_explanation_that_quotes_an_error_moves_nothing():
+    template = template_of(YES_NO)
+    quoting = Verdict("Yes", 1, explanation='It saw {"error": 1, "error.type": "Timeout"}.')
+    cloudwatch = started(template)
+    live(cloudwatch, template, always(quoting), 2)
+    assert cloudwatch.firings() == {}
+
+
+def test_several_records_in_one_log_event_are_not_silence():
+    template = template_of(YES_NO)
+    events = Service(template).events(always(GOOD), per_day=20, start=0, end=6 * DAY)
+    cloudwatch = started(template)
+    cloudwatch.run(((t, g, f"{json.dumps(e)}\n{json.dumps(e)}") for t, g, e in events), 6 * DAY)
+    assert cloudwatch.firings() == {}
