@@ -14,7 +14,7 @@ from constructs import Construct
 
 from . import checks, config_properties, limits
 from .config_names import name_config
-from .context import context_of
+from .context import locate
 from .errors import inside
 from .evaluators.base import Better, Evaluator, Member
 from .evaluators.catalog import as_evaluator, distinct_evaluators
@@ -28,7 +28,7 @@ from .ordering import DeploymentOrder
 from .policies import RolePolicies
 from .readers import grant_read
 from .results import Results
-from .role import ExecutionRole, can_be_changed, checked_role
+from .role import ExecutionRole, checked_role, name_if_changeable
 from .sources import Source
 from .tags import check_tags
 
@@ -89,8 +89,8 @@ class OnlineEvaluationConfig(Construct):
             minutes = config_properties.timeout_minutes(session_timeout)
             namespace = config_properties.namespace(metrics_namespace)
 
-            context = self._context = context_of(self)
-            key = context.unique_name(self.node.path)
+            context, path = locate(self, scope, id)
+            self._context, key = context, context.unique_name(path)
             self._members: dict[object, Member] = {}
             joined = self._admit(evaluators, thresholds)
             config_name = name_config(
@@ -120,7 +120,9 @@ class OnlineEvaluationConfig(Construct):
             context.check_at_synth(self._check_tags)
             acknowledge_newer_region(self._resource, context)
 
-            role_name = self._role.role_name if can_be_changed(self, self._role) else None
+            role_name = name_if_changeable(self, self._role)
+            if role_name and not role:
+                context.own_tokens[role_name] = "own role"
             self._policies = RolePolicies(self, context, role_name, self._resource, key)
             self._policies.add(source._permissions(context) + destination.permissions(context))
 
@@ -297,4 +299,4 @@ class OnlineEvaluationConfig(Construct):
 
     def _check_tags(self) -> None:
         with inside(self):
-            check_tags(self._resource, limits.CONFIG_TAG_KEY)
+            check_tags(self._resource._cfn_properties, limits.CONFIG_TAG_KEY)

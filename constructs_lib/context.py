@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ from .tokens import STRING_TOKEN, is_pseudo_parameter, is_token
 T = TypeVar("T")
 
 _contexts: dict[str, StackContext] = {}
+_paths: dict[str, str] = {}
 _tallies: dict[str, Counter[Hashable]] = {}
 
 
@@ -27,11 +29,22 @@ def _identity(construct: Any) -> str:
 
 
 def context_of(scope: IConstruct) -> StackContext:
-    stack = scope if isinstance(scope, Stack) else Stack.of(scope)
-    identity = _identity(stack)
+    identity = _identity(scope)
     if identity not in _contexts:
-        _contexts[identity] = StackContext(stack)
+        stack = scope if isinstance(scope, Stack) else Stack.of(scope)
+        is_stack = _identity(stack) == identity
+        _contexts[identity] = StackContext(stack) if is_stack else context_of(stack)
     return _contexts[identity]
+
+
+def locate(construct: IConstruct, scope: IConstruct, id: str) -> tuple[StackContext, str]:
+    """A new construct's context and path, worked out from its scope's to save round trips."""
+    parent, identity = _identity(scope), _identity(construct)
+    if parent not in _paths:
+        _paths[parent] = scope.node.path
+    _contexts[identity] = context_of(scope)
+    _paths[identity] = _paths[parent] + "/" + re.sub("[/\n]", "--", id)
+    return _contexts[identity], _paths[identity]
 
 
 class StackContext:
@@ -48,6 +61,8 @@ class StackContext:
         self._stage = _identity(Stage.of(stack))
         self._tally = _tallies.setdefault(_identity(node.root), Counter())
         self._shared: dict[Hashable, Any] = {}
+        self.own_tokens: dict[str, object] = {}
+        """What the references to the library's own resources stand for, known without Node."""
         self._validation = _Validation()
         node.add_validation(self._validation)
 

@@ -7,13 +7,14 @@ and on the moment of synth. So each token is replaced by a description of what i
 from __future__ import annotations
 
 import json
+from functools import cache
 from typing import Any
 
 from aws_cdk import CfnResource, region_info
 
 from .context import StackContext, context_of
 from .naming import digest
-from .tokens import STRING_TOKEN, is_pseudo_parameter, is_token, reference_in
+from .tokens import STRING_TOKEN, is_pseudo_parameter, is_token, pseudo_parameter_name, reference_in
 
 # The properties that give a resource a new ARN while references to it read the same.
 _REPLACED_BY = {
@@ -37,13 +38,18 @@ _REPLACED_BY = {
 
 
 class Fingerprinter:
-    """Hashes values as one stack sees them. Use it at synth only, since it resolves tokens."""
+    """Hashes values as one stack sees them. Before synth, ask `needs_synth` first."""
 
     def __init__(self, context: StackContext) -> None:
         self._context = context
         self._described: dict[str, str] = {}
         self.saw_deploy_time_value = False
         """Whether a value can change at deployment without changing the hash."""
+
+    def needs_synth(self, *values: object) -> bool:
+        """Whether a hash would resolve tokens, which may yet change or be frozen by it."""
+        tokens = STRING_TOKEN.findall(json.dumps(values))
+        return not all(is_pseudo_parameter(t) or t in self._context.own_tokens for t in tokens)
 
     def digest(self, *values: object) -> str:
         return digest(*map(self._plain, values))
@@ -67,11 +73,10 @@ class Fingerprinter:
 
     def _meaning(self, token: str) -> Any:
         if is_pseudo_parameter(token):
-            name, region = token.split(".")[1], self._context.region
-            if name == "Partition" and not is_token(region):
-                # What the enablePartitionLiterals feature flag would have written.
-                return region_info.RegionInfo.get(region).partition or name
-            return name
+            name, region = pseudo_parameter_name(token), self._context.region
+            return _partition_of(region) if name == "Partition" and not is_token(region) else name
+        if token in self._context.own_tokens:
+            return self._context.own_tokens[token]
         reference = reference_in(token)
         if reference is None:
             return self._resolve([token] if token.startswith("#") else token)
@@ -91,3 +96,9 @@ class Fingerprinter:
         text = json.dumps(resolved)
         self.saw_deploy_time_value |= any(s in text for s in ('{"Ref"', '{"Fn::', "{{resolve:"))
         return resolved
+
+
+@cache
+def _partition_of(region: str) -> str:
+    """What the enablePartitionLiterals feature flag writes in place of the token."""
+    return region_info.RegionInfo.get(region).partition or "Partition"

@@ -9,8 +9,9 @@ from aws_cdk import aws_iam as iam
 from constructs import Construct
 
 from .context import StackContext
-from .findings import WildcardAcknowledger, acknowledge
+from .findings import acknowledge
 from .permissions import create_log_group, statements
+from .wildcards import acknowledge_wildcards
 
 
 def ensure_log_group(scope: Construct, context: StackContext, name: str) -> CfnResource:
@@ -41,7 +42,7 @@ def _create(scope: Construct, context: StackContext, name: str) -> CfnResource:
         ),
         install_latest_aws_sdk=False,
     )
-    WildcardAcknowledger(call, context, lambda: granted).acknowledge_now()
+    acknowledge_wildcards(call, context, granted)
     acknowledge(
         cast(Construct, call.grant_principal),
         "AwsSolutions-IAM4[Policy::arn:<AWS::Partition>:iam::aws:policy/service-role/"

@@ -13,11 +13,11 @@ from constructs import Construct
 from . import limits
 from .context import StackContext
 from .errors import ConfigurationError, warn
-from .findings import WildcardAcknowledger
 from .fingerprints import Fingerprinter
 from .naming import at_synth
 from .permissions import Permission, statements
 from .tokens import STRING_TOKEN, is_pseudo_parameter
+from .wildcards import acknowledge_wildcards
 
 # Generous guesses at a token's length once deployed. The longest function ARN has 170 characters.
 _PSEUDO_PARAMETER_LENGTH, _TOKEN_LENGTH = 25, 256
@@ -62,11 +62,14 @@ class RolePolicies:
         if self._role_name is None:
             return
         for index, batch in enumerate(_batches(list(self._granted))):
-            if index == len(self._policies):
+            if index < len(self._policies):
+                self._policies[index].refill(batch)
+            else:
                 self._count_against_quota(self._role_name)
-                self._policies.append(_Policy(self._scope, self._context, index, self._role_name))
-                self._config.add_resource_dependency(self._policies[index].resource)
-            self._policies[index].fill(batch, self._key, moving=self._moving)
+                policy = _Policy(self._scope, self._context, index, self._role_name, batch)
+                self._config.add_resource_dependency(policy.resource)
+                self._policies.append(policy)
+            self._policies[index].name_after_content(self._key, moving=self._moving)
 
     def _count_against_quota(self, role_name: str) -> None:
         count = self._context.tally("policies", role_name)
@@ -93,25 +96,35 @@ class _Policy:
     outlives its use, and a rollback finds it still in place.
     """
 
-    def __init__(self, scope: Construct, context: StackContext, index: int, role_name: str) -> None:
+    def __init__(
+        self,
+        scope: Construct,
+        context: StackContext,
+        index: int,
+        role_name: str,
+        permissions: list[Permission],
+    ) -> None:
         self._context, self._index, self._role_name = context, index, role_name
-        self._permissions: list[Permission] = []
+        self._document = _document(permissions)
         self.resource = iam.CfnManagedPolicy(
-            scope, f"Policy{index + 1}", policy_document={}, roles=[role_name]
+            scope, f"Policy{index + 1}", policy_document=self._document, roles=[role_name]
         )
-        self._wildcards = WildcardAcknowledger(self.resource, context, lambda: self._permissions)
+        acknowledge_wildcards(self.resource, context, permissions)
 
-    def fill(self, permissions: list[Permission], key: str, *, moving: bool) -> None:
-        self._permissions = permissions
-        document = _document(permissions)
+    def refill(self, permissions: list[Permission]) -> None:
+        self._document = self.resource.policy_document = _document(permissions)
+        acknowledge_wildcards(self.resource, self._context, permissions)
+
+    def name_after_content(self, key: str, *, moving: bool) -> None:
+        content = (self._document, self._role_name, self._index)
 
         def logical_id() -> str:
-            content = Fingerprinter(self._context).digest(document, self._role_name, self._index)
-            return f"{key.replace('_', '')}Policy{content}"
+            return f"{key.replace('_', '')}Policy{Fingerprinter(self._context).digest(*content)}"
 
-        self.resource.policy_document = document
-        self.resource.override_logical_id(at_synth(logical_id, moving=moving))
-        self._wildcards.acknowledge_now()
+        late = Fingerprinter(self._context).needs_synth(*content)
+        self.resource.override_logical_id(
+            at_synth(logical_id, moving=moving) if late else logical_id()
+        )
 
 
 def _document(permissions: Iterable[Permission]) -> dict[str, Any]:

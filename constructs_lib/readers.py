@@ -10,7 +10,7 @@ from constructs import Construct
 
 from . import checks, permissions
 from .context import StackContext, context_of
-from .findings import WildcardAcknowledger
+from .wildcards import acknowledge_wildcards
 
 
 def grant_read(
@@ -33,5 +33,5 @@ def grant_read(
     ]
     principal = grantee.grant_principal
     if isinstance(principal, Construct):
-        WildcardAcknowledger(principal, context_of(principal), lambda: granted).acknowledge_now()
+        acknowledge_wildcards(principal, context_of(principal), granted)
     return reduce(iam.Grant.combine, grants)

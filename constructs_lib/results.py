@@ -142,7 +142,9 @@ class _Dedicated(Results):
             log_group_name=self.name,
             data_protection_policy=self.data_protection_policy,
         )
-        return _InLogGroup(LogGroup(group.log_group_name, arn, cast(logs.ILogGroup, group)), True)
+        name = group.log_group_name
+        context.own_tokens[name] = ["own results", self.name]
+        return _InLogGroup(LogGroup(name, arn, cast(logs.ILogGroup, group)), True)
 
     def _destination(
         self, scope: Construct, context: StackContext, source: Source, config_ids: str

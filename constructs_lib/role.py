@@ -12,6 +12,7 @@ from . import checks
 from .context import StackContext, context_of
 from .errors import ConfigurationError
 from .permissions import SERVICE_PRINCIPAL
+from .tokens import is_token
 
 
 class ExecutionRole(iam.Role):
@@ -70,13 +71,15 @@ def _may_admit_service(statement: dict[str, Any]) -> bool:
     )
 
 
-def can_be_changed(scope: Construct, role: iam.IRole | iam.Role) -> bool:
-    """Whether a policy may be attached. The CDK shows this only by doing it or not."""
+def name_if_changeable(scope: Construct, role: iam.IRole | iam.Role) -> str | None:
+    """The role's name, if a policy may be attached to it."""
+    name = role.role_name
     if isinstance(role, iam.Role):
-        # Role.customize_roles leaves a Role with no resource: someone else makes it.
-        return role.node.default_child is not None
+        # Under Role.customize_roles someone else makes the role, so its name is no reference.
+        return name if is_token(name) else None
+    # The CDK shows whether an import is mutable only by attaching a policy or not.
     probe = iam.Policy(scope, "Probe")
     role.attach_inline_policy(probe)
     attached = Stack.of(scope).resolve(cast(iam.CfnPolicy, probe.node.default_child).roles)
     scope.node.try_remove_child("Probe")
-    return bool(attached)
+    return name if attached else None

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from aws_cdk import ITaggableV2
+from collections.abc import Mapping
+from typing import Any
 
 from . import limits
 from .checks import Text
 
 
-def check_tags(resource: ITaggableV2, key_rule: Text = limits.TAG_KEY) -> None:
-    """Call this at synth: aspects add the tags."""
-    tags = resource.cdk_tag_manager.tag_values()
-    for key in limits.TAGS.check("The list of tags", list(tags)):
-        limits.TAG_KEY.check("The tag key", key)
+def check_tags(properties: Mapping[str, Any], key_rule: Text = limits.TAG_KEY) -> None:
+    """``properties``: an L1's, read at synth, once aspects have added the tags."""
+    for tag in limits.TAGS.check("The list of tags", properties.get("tags")):
+        key = limits.TAG_KEY.check("The tag key", tag["key"])
         key_rule.check("The tag key", key)
-        limits.TAG_VALUE.check(f"The value of tag {key}", tags[key])
+        limits.TAG_VALUE.check(f"The value of tag {key}", tag["value"])

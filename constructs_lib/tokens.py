@@ -20,6 +20,10 @@ def is_pseudo_parameter(token: str) -> bool:
     return token.startswith("${Token[AWS.")
 
 
+def pseudo_parameter_name(token: str) -> str:
+    return token.split(".")[1]
+
+
 @cache
 def reference_in(token: str) -> Reference | None:
     """The ``Ref`` or ``Fn::GetAtt`` that one token stands for, found without resolving it."""

@@ -225,6 +225,11 @@ EVALUATORS = [
     (lambda s: judge(s, instructions="{context} {{resolve:secretsmanager:db}}"), "would replace"),
     (lambda s: judge(s, extra_placeholders="new"), "must be a list"),
     (lambda s: judge(s, name="x" * 40), "39 at most"),
+    (lambda s: setattr(judge(s).node.default_child, "evaluator_name", "a"), "name= instead"),
+    (
+        lambda s: judge(s).node.default_child.add_override("Properties.EvaluatorName", "a"),
+        "name= instead",
+    ),
     (lambda s: judge(s, name="my-judge"), "a letter followed by"),
     (lambda s: judge(s, description="x" * 201), "200 at most"),
     (lambda s: judge(s, descripton="x"), "Did you mean 'description'"),
@@ -398,17 +403,12 @@ def tagged(construct, tags):
         cdk.Tags.of(construct).add(key, value)
 
 
-def renamed(stack):
-    judge(stack).node.default_child.evaluator_name = "fixed"
-
-
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
         (lambda s: tagged(judge(s), {"team": "a, b"}), "Test/Tone: The value of tag team"),
         (lambda s: tagged(config(s), {"cost center": "1"}), "Test/Quality: The tag key"),
         (lambda s: tagged(judge(s), {f"k{n}": "v" for n in range(51)}), "50 at most"),
-        (renamed, "Pass name= instead"),
         (lambda s: fleet(s, agents={}), "at least one agent"),
     ],
 )

@@ -11,13 +11,12 @@ from aws_cdk import Aspects, CfnResource, RemovalPolicy
 from constructs import Construct
 
 from .. import checks, limits
-from ..context import StackContext, context_of
+from ..context import StackContext, locate
 from ..errors import ConfigurationError, inside
 from ..findings import acknowledge_newer_region, acknowledge_newer_schema
 from ..keys import let_agentcore_decrypt, usable_key_arn
 from ..naming import stem_of
 from ..permissions import Permission, decrypt_evaluator
-from ..tags import check_tags
 from .base import Evaluator, Level, Member, Rubric
 from .functions import LambdaTarget
 from .revisions import RevisedEvaluator
@@ -61,7 +60,9 @@ class Definition:
 class CustomEvaluator(Construct, Evaluator):
     """The base of `LlmEvaluator`, `DerivedEvaluator` and `CodeEvaluator`."""
 
-    def _create(self, id: str, definition: Definition, options: EvaluatorOptions) -> None:
+    def _create(
+        self, scope: Construct, id: str, definition: Definition, options: EvaluatorOptions
+    ) -> None:
         checks.keywords(options, EvaluatorOptions, type(self).__init__)
         name, description = options.get("name"), options.get("description")
         revision, removal_policy = options.get("revision"), options.get("removal_policy")
@@ -74,8 +75,7 @@ class CustomEvaluator(Construct, Evaluator):
         self._definition, self._revision = definition, revision
         self._removal_policy = removal_policy
         self._stem = limits.NAME_STEM.optional("name", name) or stem_of(id, 39)
-        self._home = context_of(self)
-        self._path = self.node.path
+        self._home, self._path = locate(self, scope, id)
         properties = checks.present(
             evaluatorConfig=definition.config,
             level=definition.level.value,
@@ -180,8 +180,7 @@ class CustomEvaluator(Construct, Evaluator):
 
         def check() -> None:
             with inside(scope):
-                resource._check_name()
-                check_tags(resource)
+                resource._check()
 
         context.check_at_synth(check)
         return resource, Member(

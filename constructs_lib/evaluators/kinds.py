@@ -86,7 +86,7 @@ class LlmEvaluator(CustomEvaluator):
                 key=encryption_key,
                 ground_truth=tuple(placeholders.ground_truth),
             )
-            self._create(id, definition, options)
+            self._create(scope, id, definition, options)
 
 
 class DerivedEvaluator(CustomEvaluator):
@@ -129,7 +129,7 @@ class DerivedEvaluator(CustomEvaluator):
                 judge._permissions,
                 key=encryption_key,
             )
-            self._create(id, definition, options)
+            self._create(scope, id, definition, options)
 
 
 class CodeEvaluator(CustomEvaluator):
@@ -169,4 +169,4 @@ class CodeEvaluator(CustomEvaluator):
                 target.permissions,
                 function=target,
             )
-            self._create(id, definition, options)
+            self._create(scope, id, definition, options)

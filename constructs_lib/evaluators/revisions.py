@@ -16,6 +16,18 @@ from ..context import StackContext
 from ..errors import ConfigurationError, warn
 from ..fingerprints import Fingerprinter
 from ..naming import at_synth
+from ..tags import check_tags
+
+_LOCKED = ("description", "evaluator_config", "kms_key_arn", "level")
+_NAME_IS_OURS = (
+    "EvaluatorName cannot be overridden: edits would meet the service's lock, and the alarms "
+    "would watch another metric. Pass name= instead."
+)
+
+
+def _is_locked(override_path: str) -> bool:
+    section, _, rest = override_path.partition(".")
+    return section == "Properties" and rest.partition(".")[0] != "Tags"
 
 
 class RevisedEvaluator(agentcore.CfnEvaluator):
@@ -35,12 +47,13 @@ class RevisedEvaluator(agentcore.CfnEvaluator):
         moving: bool,
         properties: Mapping[str, Any],
     ) -> None:
-        self._scope, self._context, self._stem, self._moving = scope, context, stem, moving
+        self._scope, self._context, self._stem = scope, context, stem
         self._revision = revision
         self._place = (context.name, context.local_path(path))
         self._overrides: list[tuple[str, Any]] = []
-        self._fingerprinter = Fingerprinter(context)
-        self._hash: str | None = None
+        self._saw_deploy_time_value = False
+        self._last_read: dict[str, Any] = {}
+        self._edited_since_named = False
         self._hashing = False
         self._name = at_synth(self._take_name, moving=moving)
         super().__init__(
@@ -53,53 +66,51 @@ class RevisedEvaluator(agentcore.CfnEvaluator):
             kms_key_arn=properties.get("kmsKeyArn"),
         )
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "evaluator_name":
+            raise ConfigurationError(_NAME_IS_OURS)
+        if name in _LOCKED:
+            self._edited_since_named = True
+        super().__setattr__(name, value)
+
     def add_override(self, path: str, value: Any) -> None:
         # Every other override method ends here, and the CDK has no way to read them back.
+        if path == "Properties.EvaluatorName":
+            raise ConfigurationError(_NAME_IS_OURS)
         self._overrides.append((path, value))
+        self._edited_since_named |= _is_locked(path)
         super().add_override(path, value)
 
     def _definition(self) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
         """All that the service locks: the properties and their overrides, less the tags."""
-        properties = dict(self._cfn_properties)
+        self._last_read = dict(self._cfn_properties)
+        properties = dict(self._last_read)
         properties.pop("tags", None)
-        if properties.pop("evaluatorName") != self._name or any(
-            path == "Properties.EvaluatorName" for path, _ in self._overrides
-        ):
-            raise ConfigurationError(
-                "EvaluatorName was overridden, which would stop edits from deploying and leave "
-                "the alarms on another metric. Pass name= instead."
-            )
-        overrides = [
-            (path, value)
-            for path, value in self._overrides
-            if path.split(".")[0] == "Properties" and path.split(".")[1:2] != ["Tags"]
-        ]
-        return properties, overrides
-
-    def _current_hash(self) -> str:
-        if self._moving:
-            self._fingerprinter = Fingerprinter(self._context)
-        return self._fingerprinter.digest(self._place, self._revision, *self._definition())
+        properties.pop("evaluatorName")
+        return properties, [override for override in self._overrides if _is_locked(override[0])]
 
     def _take_name(self) -> str:
         if self._hashing:
             # The function's environment holds this name, and its version's id hashes that.
             return self._stem
-        self._hashing = True
+        fingerprinter, self._hashing = Fingerprinter(self._context), True
         try:
-            self._hash = self._current_hash()
+            suffix = fingerprinter.digest(self._place, self._revision, *self._definition())
         finally:
             self._hashing = False
-        return f"{self._stem}_{self._hash}"
+        self._edited_since_named = False
+        self._saw_deploy_time_value = fingerprinter.saw_deploy_time_value
+        return f"{self._stem}_{suffix}"
 
-    def _check_name(self) -> None:
+    def _check(self) -> None:
         """Call this at synth, once every escape hatch and aspect has had its turn."""
-        if not self._moving and self._hash not in (None, self._current_hash()):
+        check_tags(self._last_read)
+        if self._edited_since_named:
             raise ConfigurationError(
                 "The evaluator was changed after its name had been resolved, so the change would "
                 "meet the service's lock. Make the change before any stack.resolve() or synth."
             )
-        if self._fingerprinter.saw_deploy_time_value and self._revision is None:
+        if self._saw_deploy_time_value and self._revision is None:
             warn(
                 self._scope,
                 "deployTimeValue",

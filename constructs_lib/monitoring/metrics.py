@@ -10,7 +10,7 @@ from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_logs as logs
 from constructs import Construct
 
-from .. import limits
+from .. import checks, limits
 from ..context import StackContext
 from ..errors import ConfigurationError, suggestion
 from ..evaluators.base import Member, Score
@@ -24,6 +24,7 @@ SERVICE_NAMESPACE = "Bedrock-AgentCore/Evaluations"
 COUNTS_NAMESPACE = "OnlineEvaluation/Counts"
 SERVICE_DIMENSION, CONFIG_DIMENSION = "service.name", "onlineEvaluationConfigId"
 EVALUATOR_DIMENSION = "Evaluator"
+_DIMENSION_VALUE = checks.Text(1, 255)  # the CDK's limit, one less than AgentCore's
 
 
 @cache
@@ -63,6 +64,7 @@ class Metrics:
                 f"{score.title} has a categorical scale, which publishes no score. Count its "
                 "labels with metric_label_count or add_label_alarm, or make the scale numerical."
             )
+        _DIMENSION_VALUE.check("To be a metric's dimension, the service name", self.service_name)
         dimensions = {SERVICE_DIMENSION: self.service_name, CONFIG_DIMENSION: self.config_id}
         return cloudwatch.Metric(
             namespace=self.namespace,

@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
+from aws_cdk import Fn
+
 from .. import limits
 from ..context import StackContext
 from ..evaluators.base import Better, Score
-from ..tokens import number_text
+from ..tokens import is_token, number_text
 from . import searches
 from .metrics import COUNTS_NAMESPACE, HOUR
 from .queries import Queries
@@ -21,7 +23,7 @@ Widget = dict[str, Any]
 FULL_WIDTH, HEIGHT = 24, 6
 _LINES_PER_GRAPH = 10
 _MOST_SCORE_GRAPHS = 60  # beyond this, one graph for each config reads better
-_MOST_PIES = 12  # each one runs a query
+_MOST_PIES = 12  # each runs a query over every log group, so a large dashboard has none
 _SCORES_PER_TABLE = 40  # keeps a query within its limit
 
 
@@ -46,11 +48,13 @@ class Widgets:
         return widgets
 
     def _alarms(self) -> Iterator[Widget]:
-        arns = [
-            self._context.arn("cloudwatch", f"alarm:{name}")
-            for config in self._configs
-            for name in config.alarms.by_name
-        ]
+        prefix = self._context.arn("cloudwatch", "alarm:")
+        if is_token(prefix):
+            # As one Fn::Sub, not three Refs, thousands of alarms still fit in a template.
+            prefix = Fn.sub(
+                "arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:"
+            )
+        arns = [prefix + name for config in self._configs for name in config.alarms.by_name]
         parts = _chunks(arns, limits.ALARMS_PER_WIDGET)
         only_firing: dict[str, Any] = {"title": "Alarms that are firing", "states": ["ALARM"]}
         shown = only_firing if len(parts) > 1 else {"title": "Alarms"}
@@ -105,7 +109,7 @@ class Widgets:
     def _labels(self) -> Iterator[Widget]:
         labelled = [s for s in self._logged_scores() if s.rubric.labels != ()]
         labelled.sort(key=lambda score: score.rubric.numerical)  # the rest have a graph already
-        for score in labelled[:_MOST_PIES]:
+        for score in labelled[: _MOST_PIES if len(self._logged) <= _LINES_PER_GRAPH else 0]:
             title = f"Labels of {_name(score)}"
             yield self._log(title, self._queries.label_shares(score), view="pie", width=6)
         if len(labelled) > _MOST_PIES or len(self._logged) > 1:

@@ -10,11 +10,13 @@ from aws_cdk import CfnResource, Stack
 from constructs import Construct
 
 from .. import checks, limits
-from ..context import StackContext, context_of
+from ..context import StackContext, context_of, locate
 from ..errors import ConfigurationError
 from ..naming import digest
 
 _KEPT_FREE = 20  # for a dashboard, its queries, a topic and the CDK's own metadata
+# A template's 1 MB fills before its 500 resources: an alarm and its share of a dashboard take 3 kB.
+_MOST_PER_STACK = 330
 
 
 class Placement:
@@ -34,8 +36,10 @@ class Placement:
         if stack not in self._scopes:
             self._scopes[stack] = Construct(stack.stack, self._fleet.node.id)
         if stack not in self._agents:
-            self._room[stack] = limits.RESOURCES_PER_STACK - _KEPT_FREE - _resources(stack.stack)
+            free = limits.RESOURCES_PER_STACK - _KEPT_FREE - _resources(stack.stack)
+            self._room[stack] = min(free, _MOST_PER_STACK)
         scope = Construct(self._scopes[stack], agent)
+        locate(scope, self._scopes[stack], agent)
         self._agents.setdefault(stack, []).append(scope)
         return scope
 
@@ -43,13 +47,13 @@ class Placement:
         """Refuse, before they are all built, agents that will not fit. Agents are much alike."""
         size = _resources(next(iter(self._agents.values()))[0])
         for stack, count in Counter(map(self._stack_for, agents)).items():
-            room = self._room.get(stack, limits.RESOURCES_PER_STACK - _KEPT_FREE)
+            room = self._room.get(stack, _MOST_PER_STACK)
             if count * size > room:
                 # A hash spreads unevenly, so aim for stacks that are half full.
-                needed = math.ceil(2 * len(agents) * size / limits.RESOURCES_PER_STACK)
+                needed = math.ceil(2 * len(agents) * size / _MOST_PER_STACK)
                 raise ConfigurationError(
                     f"{count} agents of {size} resources each do not fit in the stack "
-                    f"{stack.name}, since CloudFormation takes {limits.RESOURCES_PER_STACK}. "
+                    f"{stack.name}, which has room for {room} within CloudFormation's limits. "
                     "Pass spread_over=[Stack(app, f'Evaluation{n}') for n in "
                     f"range({max(needed, len(self._stacks) + 1)})]."
                 )

@@ -92,13 +92,13 @@ def test_every_alarm_gets_the_actions(stack):
 def test_descriptions_say_what_why_and_where_even_for_the_longest_names(stack):
     label, group = '"' * 100, "/" + "g" * 511
     long = judge(stack, "J" * 300, scale=Scale.numerical([(0, label, "-"), (1, "b", "-")]))
-    source = Source.from_log_groups(["/a"], service_name="s" * 256)
+    source = Source.from_log_groups(["/a"], service_name="s" * 255)
     made = config(stack, [long, HARM], source=source, results=Results.in_log_group(group))
     made.add_label_alarm("Label", long, label, share=0.123456789)
     made.add_volume_alarm("Volume", max_results_per_day=10**9)
     for alarm in synth(stack).all(ALARM):
         text = alarm["AlarmDescription"]
-        assert text.startswith("s" * 256) and "Likely causes: " in text and "g" * 100 in text
+        assert text.startswith("s" * 255) and "Likely causes: " in text and "g" * 100 in text
         assert len(text) <= 1024 and len(alarm["AlarmName"]) <= 255
 
 

@@ -175,9 +175,9 @@ def test_another_stacks_evaluators_and_alarms_are_not_exported(stack):
 
 @pytest.mark.parametrize(("count", "evaluators"), [(7, 5), (50, 5), (50, 25)])
 def test_many_configs(count, evaluators):
-    app = new_app()
+    app = new_app(strict=False)  # the CDK warns from 80% of a template's size
     online = [e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name][: evaluators - 1]
-    stacks = [new_stack(app, f"S{n}", region=None) for n in range(min(count, 7))]
+    stacks = [new_stack(app, f"S{n}", region=None) for n in range(min(count, 10))]
     configs = []
     for n in range(count):
         home = stacks[n % len(stacks)]

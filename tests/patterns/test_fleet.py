@@ -39,7 +39,8 @@ def test_one_config_for_each_agent_and_rate(stack):
         "sales": 3,
         "support": 3,
     }
-    assert len(template.all(LOG_GROUP)) == 2 and len(template.all(EVALUATOR)) == 2
+    assert len([id for id in template.of_type(LOG_GROUP) if "Results" in id]) == 2
+    assert len(template.all(EVALUATOR)) == 2
     timeouts = {c["Rule"]["SessionConfig"]["SessionTimeoutMinutes"] for c in template.all(CONFIG)}
     assert timeouts == {5}
     tone_alarms = [a for a in template.all("AWS::CloudWatch::Alarm") if "Tone Q" in a["AlarmName"]]
@@ -148,7 +149,7 @@ def test_spreading_moves_an_agent_only_to_a_new_stack():
 
 
 def test_an_evaluator_that_no_longer_fits_is_refused(stack):
-    many = agents(*(f"a{n}" for n in range(40)))
+    many = agents(*(f"a{n}" for n in range(30)))
     fleet = FleetEvaluation(stack, "Fleet", agents=many, evaluators=[HELPFUL])
     with pytest.raises(ConfigurationError, match="spread_over"):
         fleet.add_evaluator(HARM, sampling_percentage=100)

@@ -1,4 +1,4 @@
-"""The parts of AWS's documented syntax that dashboards and queries may use. The rest is an error."""
+"""The parts of AWS's documented syntax that dashboards and queries may use."""
 
 import re
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 
 from aws_cdk import Stack
@@ -62,6 +63,7 @@ def deployed(stack, **parameters):
 class _Resolver:
     def __init__(self, stack, parameters):
         self.stack, self.template = stack, synth(stack)
+        self.others = {}
         region = REGION if "Token" in stack.region else stack.region
         self.values = {
             "AWS::Partition": "aws-us-gov" if "-gov-" in region else "aws",
@@ -80,19 +82,26 @@ class _Resolver:
                 return self.attribute(name, attribute)
             case {"Fn::Join": [separator, parts]}:
                 return separator.join(map(str, self.resolve(parts)))
+            case {"Fn::Sub": text}:
+                return re.sub(r"\$\{(.*?)\}", lambda name: self.values[name[1]], text)
             case {"Fn::Split": [separator, text]}:
                 return self.resolve(text).split(separator)
             case {"Fn::Select": [index, items]}:
                 return self.resolve(items)[index]
             case {"Fn::GetStackOutput": {"StackName": name, "OutputName": output}}:
-                stacks = (s for s in self.stack.node.root.node.find_all() if isinstance(s, Stack))
-                other = _Resolver(next(s for s in stacks if s.stack_name == name), {})
+                other = self.other(name)
                 return other.resolve(other.template.body["Outputs"][output]["Value"])
             case dict():
                 return {key: self.resolve(item) for key, item in value.items()}
             case list():
                 return [self.resolve(item) for item in value]
         return value
+
+    def other(self, name):
+        if name not in self.others:
+            stacks = (s for s in self.stack.node.root.node.children if isinstance(s, Stack))
+            self.others[name] = _Resolver(next(s for s in stacks if s.stack_name == name), {})
+        return self.others[name]
 
     def attribute(self, id, attribute):
         resource = self.template.resources[id]
