@@ -29,7 +29,8 @@ test-package: $(TOOLS) ## Build the distributions and use them from another repo
 	$(OFFLINE) $(BIN)/pytest -m package $(ARGS)
 
 snapshots: $(TOOLS) ## Rewrite the snapshots. Read the diff: a new logical id replaces a resource.
-	$(OFFLINE) $(BIN)/pytest tests/test_snapshots.py examples/consumer --snapshot-update
+	$(OFFLINE) $(BIN)/pytest tests/test_snapshots.py --snapshot-update
+	cd examples/consumer && $(OFFLINE) PYTHONPATH=../.. ../../$(BIN)/pytest --snapshot-update
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .
