@@ -1,0 +1,172 @@
+"""One evaluation on aws-cdk-lib's L2, with the resources and alarms that the library makes.
+
+It is written to be quick: constants are made once.
+"""
+
+from aws_cdk import Duration
+from aws_cdk import aws_bedrockagentcore as agentcore
+from aws_cdk import aws_cloudwatch as cloudwatch
+from aws_cdk import aws_iam as iam
+from aws_cdk import aws_logs as logs
+
+from .inputs import MODEL, PROMPT, RATINGS
+
+HOUR, DAY = Duration.hours(1), Duration.days(1)
+TRACE, ENABLED = agentcore.EvaluationLevel.TRACE, agentcore.ExecutionStatus.ENABLED
+HELPFULNESS = agentcore.EvaluatorSelector.builtin(agentcore.BuiltinEvaluator.HELPFULNESS)
+SCALE = agentcore.EvaluatorRatingScale.numerical(
+    [agentcore.NumericalRatingOption(value=v, label=label, definition=d) for v, label, d in RATINGS]
+)
+Compare, Missing = cloudwatch.ComparisonOperator, cloudwatch.TreatMissingData
+COUNTS = "OnlineEvaluation/Counts"
+BY_EVALUATOR = {"Evaluator": "$.attributes.['aws.bedrock_agentcore.evaluator.arn']"}
+ADVICE = "Causes and clues. " * 11  # about as long as the library's
+HERE = "us-east-1:123456789012"
+SERVICE = iam.ServicePrincipal(
+    "bedrock-agentcore.amazonaws.com",
+    conditions={
+        "StringEquals": {"aws:SourceAccount": HERE[-12:], "aws:ResourceAccount": HERE[-12:]},
+        "ArnLike": {
+            "aws:SourceArn": [
+                f"arn:aws:bedrock-agentcore:{HERE}:{kind}/*"
+                for kind in ("evaluator", "online-evaluation-config")
+            ]
+        },
+    },
+)
+
+
+def least_privilege_role(scope, n, source):
+    """What the library grants. The L2's own role may invoke every model."""
+    role = iam.Role(scope, f"Role{n}", assumed_by=SERVICE)
+    profile = f"arn:aws:bedrock:{HERE}:inference-profile/{MODEL}"
+    groups = [f"arn:aws:logs:{HERE}:log-group:{name}" for name in ("aws/spans", source)]
+    query = ["logs:StartQuery", "logs:GetQueryResults"]
+    index = ["logs:DescribeIndexPolicies", "logs:PutIndexPolicy"]
+    invoke = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream"]
+    for actions, resources, conditions in (
+        (["logs:DescribeLogGroups"], ["*"], None),
+        (query + index, groups + [f"{arn}:*" for arn in groups], None),
+        (invoke, [profile], None),
+        (
+            invoke,
+            [f"arn:aws:bedrock:*::foundation-model/{MODEL[3:]}"],
+            {"ArnLike": {"bedrock:InferenceProfileArn": profile}},
+        ),
+    ):
+        role.add_to_policy(
+            iam.PolicyStatement(actions=actions, resources=resources, conditions=conditions)
+        )
+    return role
+
+
+def evaluation(stack, n, default_role=False):
+    service = f"agent{n}.DEFAULT"
+    source = f"/aws/bedrock-agentcore/runtimes/agent{n}-AbC123dEf4-DEFAULT"
+    judge = agentcore.Evaluator(
+        stack,
+        f"Tone{n}",
+        evaluator_name=f"tone{n}",
+        level=TRACE,
+        evaluator_config=agentcore.EvaluatorConfig.llm_as_a_judge(
+            instructions=PROMPT.format(n=n), model_id=MODEL, rating_scale=SCALE
+        ),
+    )
+    config = agentcore.OnlineEvaluationConfig(
+        stack,
+        f"Quality{n}",
+        online_evaluation_config_name=f"quality{n}",
+        evaluators=[HELPFULNESS, agentcore.EvaluatorSelector.custom(judge)],
+        data_source=agentcore.DataSourceConfig.from_cloud_watch_logs(
+            log_group_names=[source],
+            service_names=[service],
+        ),
+        execution_status=ENABLED,
+        execution_role=None if default_role else least_privilege_role(stack, n, source),
+    )
+    group = logs.LogGroup(config, "Results")
+    group_name, id = group.log_group_name, config.online_evaluation_config_id
+    group.grant(config, "logs:CreateLogGroup", "logs:CreateLogStream", "logs:PutLogEvents")
+    config.node.default_child.add_property_override(
+        "OutputConfig.CloudWatchConfig.LogGroupName", group_name
+    )
+
+    ours = f'($.onlineEvaluationConfigId = "{id}")'
+    failed = "(($.attributes.error = 1) || ($.attributes.throttle = 1))"
+    for filter_id, name, pattern, dimensions in (
+        ("All", "Results", f'"gen_ai.evaluation.result" "\\"{id}\\""', None),
+        ("Each", "Results", f"{{ {ours} }}", BY_EVALUATOR),
+        ("Errors", "Errors", f"{{ {ours} && {failed} }}", BY_EVALUATOR),
+    ):
+        group.add_metric_filter(
+            filter_id,
+            filter_pattern=logs.FilterPattern.literal(pattern),
+            metric_namespace=COUNTS,
+            metric_name=f"quality{n}/{name}",
+            dimensions=dimensions,
+        )
+
+    def count(name, dimensions=None):
+        return cloudwatch.Metric(
+            namespace=COUNTS,
+            metric_name=f"quality{n}/{name}",
+            dimensions_map=dimensions,
+            statistic="Sum",
+            period=HOUR,
+        )
+
+    def alarm(alarm_id, metric, **shape):
+        return cloudwatch.Alarm(
+            config,
+            alarm_id,
+            alarm_name=f"quality{n} {alarm_id}",
+            alarm_description=f"{service}: {alarm_id}. {ADVICE} In {group_name}.",
+            metric=metric,
+            **{"treat_missing_data": Missing.NOT_BREACHING} | shape,
+        )
+
+    for name, arn, threshold in (
+        ("Builtin.Helpfulness", "arn:aws:bedrock-agentcore:::evaluator/Builtin.Helpfulness", 0.5),
+        (f"tone{n}", judge.evaluator_arn, 3),
+    ):
+        scores = {
+            key: cloudwatch.Metric(
+                namespace="Bedrock-AgentCore/Evaluations",
+                metric_name=name,
+                dimensions_map={"service.name": service, "onlineEvaluationConfigId": id},
+                statistic=statistic,
+                period=DAY,
+            )
+            for key, statistic in (("mean", "Average"), ("samples", "SampleCount"))
+        }
+        alarm(
+            f"{name} Quality",
+            cloudwatch.MathExpression(
+                expression="IF(samples >= 10, mean)", using_metrics=scores, period=DAY
+            ),
+            comparison_operator=Compare.LESS_THAN_THRESHOLD,
+            threshold=threshold,
+            evaluation_periods=1,
+        )
+        counts = {key.lower(): count(key, {"Evaluator": arn}) for key in ("Errors", "Results")}
+        alarm(
+            f"{name} Failures",
+            cloudwatch.MathExpression(
+                expression="IF(errors > 1 || errors == results, errors / results, 0)",
+                using_metrics=counts,
+                period=HOUR,
+            ),
+            threshold=0.5,
+            evaluation_periods=24,
+            datapoints_to_alarm=4,
+        )
+    silence = alarm(
+        "Silence",
+        count("Results"),
+        comparison_operator=Compare.LESS_THAN_THRESHOLD,
+        threshold=1,
+        evaluation_periods=96,
+        datapoints_to_alarm=96,
+        treat_missing_data=Missing.BREACHING,
+    )
+    silence.node.default_child.warm_up_configuration = {"warmUpPeriodDurationInMinutes": 2880}
