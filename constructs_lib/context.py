@@ -70,8 +70,9 @@ class StackContext:
         return str(Arn(self.partition, service, self.region, self.account, resource))
 
     def local_path(self, path: str) -> str:
-        """A construct path from the root stack down: what logical ids are made of, too."""
-        return path[len(self.root._path) :].lstrip("/")
+        """A path as logical ids see it: from the root stack down, and less any "Default"."""
+        local = path[len(self.root._path) :].lstrip("/")
+        return "/".join(part for part in local.split("/") if part != "Default") or local
 
     def path_seen_from(self, other: StackContext, path: str) -> str:
         """A path in this stack, as short as it can be and still be unique in ``other``."""

@@ -39,11 +39,12 @@ def signature(name, function):
 
 
 def members(cls):
-    for name, member in vars(cls).items():
+    ours = [base for base in cls.__mro__ if base.__module__.startswith("constructs_lib")]
+    for name, member in {n: m for base in reversed(ours) for n, m in vars(base).items()}.items():
         if name.startswith("_"):
             continue
         if isinstance(member, property):
-            yield f"### `{name}`\n\n{described(member)}"
+            yield f"**`{name}`**: {described(member)}"
         elif inspect.isroutine(member):
             yield f"### {signature(name, getattr(cls, name))}\n\n{described(getattr(cls, name))}"
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from aws_cdk import CfnResource
+from constructs import Construct
 
 from ..context import StackContext
 from ..errors import ConfigurationError, suggestion
@@ -111,3 +112,27 @@ class Evaluator:
     def _join(self, context: StackContext) -> Member:
         """Get ready for use by a config in this stack, or refuse."""
         raise NotImplementedError
+
+
+class EvaluatorConstruct(Construct, Evaluator):
+    """An evaluator in your own account."""
+
+    _member: Member
+
+    @property
+    def evaluator_id(self) -> str:
+        """Its id."""
+        return self._member.evaluator_id
+
+    @property
+    def evaluator_arn(self) -> str:
+        """Its ARN."""
+        return self._member.arn
+
+    @property
+    def evaluator_name(self) -> str:
+        """Its full name, which is also its metric's. It may be a token until synth."""
+        return self._member.metric_name
+
+    def _label(self) -> str:
+        return self.node.path

@@ -17,7 +17,7 @@ from ..findings import acknowledge_newer_region, acknowledge_newer_schema
 from ..keys import let_agentcore_decrypt, usable_key_arn
 from ..naming import stem_of
 from ..permissions import Permission, decrypt_evaluator
-from .base import Evaluator, Level, Member, Rubric
+from .base import EvaluatorConstruct, Level, Member, Rubric
 from .functions import LambdaTarget
 from .revisions import RevisedEvaluator
 
@@ -57,7 +57,7 @@ class Definition:
     """The placeholders that keep it from running online."""
 
 
-class CustomEvaluator(Construct, Evaluator):
+class CustomEvaluator(EvaluatorConstruct):
     """The base of `LlmEvaluator`, `DerivedEvaluator` and `CodeEvaluator`."""
 
     def _create(
@@ -90,26 +90,8 @@ class CustomEvaluator(Construct, Evaluator):
         """What it scores."""
         return self._definition.level
 
-    @property
-    def evaluator_id(self) -> str:
-        """The id of the current revision."""
-        return self._member.evaluator_id
-
-    @property
-    def evaluator_arn(self) -> str:
-        """The ARN of the current revision."""
-        return self._member.arn
-
-    @property
-    def evaluator_name(self) -> str:
-        """``<name>_<hash>``, which is also its metric's name. A token until synth."""
-        return self._member.metric_name
-
     def _identity(self) -> object:
         return self
-
-    def _label(self) -> str:
-        return self._path
 
     def _join(self, context: StackContext) -> Member:
         if placeholders := self._definition.ground_truth:

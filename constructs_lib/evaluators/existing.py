@@ -14,7 +14,7 @@ from ..errors import ConfigurationError, inside
 from ..keys import usable_key_arn
 from ..naming import name_in_id
 from ..permissions import decrypt_evaluator
-from .base import Better, Evaluator, Member, Rubric
+from .base import Better, EvaluatorConstruct, Member, Rubric
 from .catalog import is_managed_id
 from .functions import LambdaTarget
 from .judges import BedrockJudge, Judge, MantleJudge, vetted
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .functions import Function
 
 
-class ExistingEvaluator(Construct, Evaluator):
+class ExistingEvaluator(EvaluatorConstruct):
     """A custom evaluator that was made elsewhere. A config that uses it locks it.
 
     Its scale is not known, so it gets a quality alarm only through a config's ``thresholds``.
@@ -70,26 +70,8 @@ class ExistingEvaluator(Construct, Evaluator):
             self._home = context_of(self)
             self._member = self._join(self._home)
 
-    @property
-    def evaluator_id(self) -> str:
-        """Its id."""
-        return self._id
-
-    @property
-    def evaluator_arn(self) -> str:
-        """Its ARN."""
-        return self._member.arn
-
-    @property
-    def evaluator_name(self) -> str:
-        """Its name, which is also its metric's."""
-        return self._member.metric_name
-
     def _identity(self) -> object:
         return self._id
-
-    def _label(self) -> str:
-        return self.node.path
 
     def _join(self, context: StackContext) -> Member:
         context.require_near(f"The evaluator {self._given}", self._given)

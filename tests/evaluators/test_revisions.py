@@ -5,6 +5,7 @@ import pytest
 from aws_cdk import aws_kms as kms
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_ssm as ssm
+from constructs import Construct
 
 from tests.support.apps import (
     FLAGS,
@@ -89,6 +90,13 @@ def test_the_stacks_name_counts_and_its_construct_id_does_not():
     usual = name_of(judge)
     assert name_of(judge, new_stack(id="Other")) != usual
     assert name_of(judge, new_stack(id="Refactored", stack_name="Test")) == usual
+
+
+def test_wrapping_under_the_id_default_changes_no_name_as_it_changes_no_logical_id(stack):
+    wrapper = Construct(wrapped := new_stack(), "Default")
+    for scope in (stack, wrapper):
+        config(scope, [judge(scope)])
+    assert synth(wrapped).resources == synth(stack).resources
 
 
 @pytest.mark.parametrize(
