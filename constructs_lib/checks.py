@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from aws_cdk import Duration
 
 from .errors import ConfigurationError, shown, suggestion
-from .tokens import is_token
+from .tokens import is_arn_attribute, is_token
 
 T = TypeVar("T")
 
@@ -27,7 +27,8 @@ def wrong_type(what: str, value: object, expected: str) -> ConfigurationError:
 
 def instance(what: str, value: object, kind: type[T], example: str) -> T:
     if not isinstance(value, kind):
-        raise wrong_type(what, value, f"a {kind.__name__}, such as {example}")
+        article = "an" if kind.__name__[0] in "AEIOU" else "a"
+        raise wrong_type(what, value, f"{article} {kind.__name__}, such as {example}")
     return value
 
 
@@ -61,7 +62,8 @@ def keywords(given: Iterable[str], options: type, taker: Callable[..., object]) 
     """Refuse a keyword that ``**options`` caught but its TypedDict does not have."""
     for keyword in given:
         if keyword not in options.__annotations__:
-            known = [*options.__annotations__, *inspect.signature(taker).parameters]
+            own = inspect.signature(taker).parameters.values()
+            known = [*(p.name for p in own if p.kind is p.KEYWORD_ONLY), *options.__annotations__]
             raise ConfigurationError(f"{keyword} is no keyword here. {suggestion(keyword, known)}")
 
 
@@ -103,6 +105,8 @@ class Text:
                 "parameter or secret. Reword it, or pass a CDK token if that is what you want."
             )
         if is_token(value):
+            if self.pattern and "arn:" not in self.pattern and is_arn_attribute(value):
+                raise ConfigurationError(f"{what} is a resource's ARN. Give its name or id.")
             return value
         if self.least and not value.strip():
             raise ConfigurationError(f"{what} is empty. Give it some text.")

@@ -261,7 +261,7 @@ class OnlineEvaluationConfig(Construct):
         """Let an ``iam.IGrantable`` read and query the log groups that hold the results."""
         with inside(self):
             named = [(group.name, group.key_arn) for group in self._metrics.groups]
-            return grant_read(self._context, grantee, named or self._destination.patterns)
+            return grant_read(self, self._metrics.key, grantee, named or self._destination.patterns)
 
     def _admit(
         self, evaluators: Sequence[Evaluator | str], thresholds: Thresholds | None

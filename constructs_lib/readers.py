@@ -9,16 +9,24 @@ from aws_cdk import aws_iam as iam
 from constructs import Construct
 
 from . import checks, permissions
-from .context import StackContext, context_of
+from .context import context_of
 from .wildcards import acknowledge_wildcards
 
 
 def grant_read(
-    context: StackContext, grantee: iam.IGrantable, groups: Sequence[tuple[str, str | None]]
+    scope: Construct, key: str, grantee: iam.IGrantable, groups: Sequence[tuple[str, str | None]]
 ) -> iam.Grant:
     """``groups``: each group's name as IAM should match it, and its key."""
     checks.having("grantee", grantee, "grant_principal", "a role, a function or the like")
-    granted = []
+    context, granted = context_of(scope), []
+    holder: object = grantee.grant_principal
+    if isinstance(holder, iam.Role) and not isinstance(grantee, iam.Role):
+        # A runtime or function waits for its default policy, and the results may wait for it.
+        policy = context.shared(
+            ("readers", key), lambda: iam.Policy(scope, "Readers", policy_name=f"{key}_readers")
+        )
+        policy.attach_to_role(holder)
+        grantee = holder = policy
     for pattern, key_arn in groups:
         granted += permissions.read_results(context, pattern)
         granted += permissions.use_log_key(context, key_arn, write=False)
@@ -31,7 +39,6 @@ def grant_read(
         )
         for statement in permissions.statements(dict.fromkeys(granted))
     ]
-    principal = grantee.grant_principal
-    if isinstance(principal, Construct):
-        acknowledge_wildcards(principal, context_of(principal), granted)
+    if isinstance(holder, Construct):
+        acknowledge_wildcards(holder, context_of(holder), granted)
     return reduce(iam.Grant.combine, grants)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from typing import Any, cast
 
 from aws_cdk import Stack
@@ -53,8 +55,8 @@ def checked_role(context: StackContext, role: iam.IRole | iam.Role) -> iam.IRole
     trust = role.assume_role_policy if isinstance(role, iam.Role) else None
     if trust and not any(map(_may_admit_service, Stack.of(role).resolve(trust)["Statement"])):
         raise ConfigurationError(
-            f"The role {role.node.path} does not trust {SERVICE_PRINCIPAL}. Use ExecutionRole, "
-            "or add that principal to the role's trust policy before you pass it."
+            f"The role {role.node.path} does not trust {SERVICE_PRINCIPAL} for evaluation. Use "
+            "ExecutionRole, or add that to the role's trust policy before you pass it."
         )
     return role
 
@@ -62,6 +64,14 @@ def checked_role(context: StackContext, role: iam.IRole | iam.Role) -> iam.IRole
 def _may_admit_service(statement: dict[str, Any]) -> bool:
     principal = statement.get("Principal", {})
     services = principal.get("Service", []) if isinstance(principal, dict) else []
+    conditions = statement.get("Condition", {}).items()
+    sources = [
+        test["aws:SourceArn"]
+        for name, test in conditions
+        if "Not" not in name and "aws:SourceArn" in test
+    ]
+    if any(_is_for_other_resources(json.dumps(arns)) for arns in sources):
+        return False
     return statement["Effect"] == "Allow" and (
         principal in ("*", {"AWS": "*"})
         or any(
@@ -69,6 +79,12 @@ def _may_admit_service(statement: dict[str, Any]) -> bool:
             for service in (services if isinstance(services, list) else [services])
         )
     )
+
+
+def _is_for_other_resources(source_arns: str) -> bool:
+    """Such as a runtime's own role, which trusts the service for that runtime alone."""
+    kinds = re.findall(r":([a-z-]+)/", source_arns)
+    return bool(kinds) and "online-evaluation-config" not in kinds and ':*"' not in source_arns
 
 
 def name_if_changeable(scope: Construct, role: iam.IRole | iam.Role) -> str | None:

@@ -17,6 +17,7 @@ from .errors import ConfigurationError
 from .log_group_creation import ensure_log_group
 from .log_groups import LogGroup
 from .naming import name_in_id
+from .tokens import surely_differ
 
 if TYPE_CHECKING:
     from .keys import Key
@@ -203,6 +204,8 @@ def _on_runtime(
         checks.having("endpoint", endpoint, "endpoint_name", "a runtime endpoint or its name")
         endpoint_name = endpoint.endpoint_name
         constructs.append(endpoint)
+    if surely_differ(getattr(endpoint, "agent_runtime_id", id), id):
+        raise ConfigurationError("The endpoint belongs to another runtime. Pass one of this one's.")
     # Resource to resource: a construct's children, such as a runtime's policy, may refer back.
     resources = (c if isinstance(c, CfnResource) else c.node.default_child for c in constructs)
     create = checks.flag("create_log_group", create_log_group)

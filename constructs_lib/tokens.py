@@ -27,10 +27,23 @@ def pseudo_parameter_name(token: str) -> str:
 @cache
 def reference_in(token: str) -> Reference | None:
     """The ``Ref`` or ``Fn::GetAtt`` that one token stands for, found without resolving it."""
-    if not token.startswith("$") or is_pseudo_parameter(token):
+    if not (token.startswith("$") and STRING_TOKEN.fullmatch(token)) or is_pseudo_parameter(token):
         return None
     value = Tokenization.reverse_complete_string(token)
     return value if isinstance(value, Reference) else None
+
+
+def is_arn_attribute(text: str) -> bool:
+    reference = reference_in(text)
+    return reference is not None and reference.display_name.endswith("Arn")
+
+
+def surely_differ(first: str, second: str) -> bool:
+    """Whether two ids are different text, or refer to different resources."""
+    if first == second or not (is_token(first) or is_token(second)):
+        return first != second
+    one, other = reference_in(first), reference_in(second)
+    return bool(one and other and one.target.node.path != other.target.node.path)
 
 
 def number_text(number: float) -> str:

@@ -144,7 +144,7 @@ CONFIGS = [
     (lambda s: config(s, sampling_percentage="10"), "an int or a float"),
     (lambda s: config(s, sampling_percentage=True), "an int or a float"),
     (lambda s: config(s, sampling_percentage=Decimal(1)), "an int or a float"),
-    (lambda s: config(s, sampling=10), "Did you mean 'min_samples'|sampling_percentage"),
+    (lambda s: config(s, sampling=10), "sampling is no keyword here"),
     (lambda s: config(s, session_timeout=15), r"Duration.minutes\(15\)"),
     (lambda s: config(s, session_timeout=Duration.seconds(90)), "whole number of minutes"),
     (lambda s: config(s, session_timeout=Duration.minutes(0)), "from 1 to 1440"),
@@ -176,6 +176,7 @@ ROLES = [
         ),
         "in account 111122223333",
     ),
+    (lambda s: config(s, role=runtime(s).role), "does not trust .* for evaluation"),
     (lambda s: many_configs(s, 11, role=ExecutionRole(s, "R")), "more than 10 managed policies"),
     (lambda s: config(s).grant_read_results("reader"), "grantee must be a role"),
 ]
@@ -192,6 +193,12 @@ SOURCES_AND_RESULTS = [
     (lambda s: groups([f"/{n}" for n in range(11)]), "10 at most"),
     (lambda s: groups(["/a", "/a"]), "'/a' twice"),
     (lambda s: groups([f"arn:aws:logs:{AWAY}:log-group:/a"]), "not an ARN"),
+    (lambda s: groups([logs.LogGroup(s, "G").log_group_arn]), "a resource's ARN"),
+    (lambda s: Source.from_runtime_id(runtime(s).agent_runtime_arn), "a resource's ARN"),
+    (
+        lambda s: Source.from_runtime(runtime(s), endpoint=runtime(s, "B").add_endpoint("live")),
+        "another runtime",
+    ),
     (lambda s: groups([3]), "logs.LogGroup or a name"),
     (lambda s: groups(token(s, "CommaDelimitedList").value_as_list), "list token"),
     (lambda s: groups(["/a"], "my agent"), "service_name"),
@@ -373,6 +380,7 @@ PATTERNS = [
     (lambda s: fleet(s, spread_over=[s, s]), "twice"),
     (lambda s: OnlineEvaluationStack(s.node.root, "S", alarm_emails="a@b.co"), "must be a list"),
     (lambda s: OnlineEvaluationStack(s.node.root, "S", alarm_emails=["a@b.co, c@d.co"]), "one e-m"),
+    (lambda s: OnlineEvaluationStack(s.node.root, "S", alarm_email="a"), "mean 'alarm_emails'"),
     (lambda s: TransactionSearch(s, "T", indexing_percentage=101), "from 0 to 100"),
     (lambda s: [TransactionSearch(s, id) for id in "AB"], "already turned on"),
 ]

@@ -3,8 +3,8 @@ import json
 import pytest
 from aws_cdk import aws_bedrockagentcore as agentcore
 
-from constructs_lib import Source
-from tests.support.apps import ACCOUNT, IMAGE, RUNTIME_ID, config, harness, runtime
+from constructs_lib import Results, Source
+from tests.support.apps import ACCOUNT, IMAGE, RUNTIME_ID, config, harness, new_stack, runtime
 from tests.support.templates import CONFIG, deployed, service_id, synth
 
 GROUPS = "/aws/bedrock-agentcore/runtimes/"
@@ -88,10 +88,14 @@ def test_prefixes(stack):
     assert logs == {"LogGroupNamePrefixes": ["/a", "/b"], "ServiceNames": ["agent"]}
 
 
-def test_a_runtime_may_read_the_results_of_its_own_evaluation(stack):
-    agent = runtime(stack)
-    config(stack, source=Source.from_runtime(agent)).grant_read_results(agent)
-    assert "logs:StartQuery" in str(synth(stack).one("AWS::IAM::Policy"))  # and no cycle
+@pytest.mark.parametrize("results", [Results.dedicated(), Results.in_source_log_group()])
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_runtime_may_read_the_results_of_its_own_evaluation(stack, results, elsewhere):
+    agent = runtime(new_stack(stack.node.root, "Agents") if elsewhere else stack)
+    config(stack, source=Source.from_runtime(agent), results=results).grant_read_results(agent)
+    policies = deployed(stack).all("AWS::IAM::Policy")  # and there is no cycle
+    (policy,) = [each for each in policies if "logs:StartQuery" in str(each)]
+    assert "RuntimeExecutionRole" in policy["Roles"][0]
 
 
 def test_there_is_no_custom_resource_by_default(stack):

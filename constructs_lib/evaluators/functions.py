@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Function = lambda_.IFunction | lambda_.Function | lambda_.Alias | lambda_.Version
 
+_LAMBDA_DEFAULT_SECONDS = 3
+
 
 class LambdaTarget:
     """A function, version or alias, made in this app or imported."""
@@ -31,6 +33,7 @@ class LambdaTarget:
         self._unqualified: Any = getattr(function, "lambda_", function)
         self.arn = limits.LAMBDA_ARN.check("The function's ARN", function.function_arn)
         self.is_own_version = isinstance(function, aws_lambda.Version)
+        self._is_own_function = isinstance(self._unqualified, aws_lambda.Function)
 
     def permissions(self, context: StackContext) -> list[Permission]:
         context.require_near("The function", self.arn, self._function, any_account=True)
@@ -52,6 +55,8 @@ class LambdaTarget:
             return min(own_seconds, limits.LAMBDA_TIMEOUT_SECONDS.most)
         seconds = checks.whole("timeout", given, "seconds")
         limits.LAMBDA_TIMEOUT_SECONDS.check("timeout, in seconds,", seconds)
+        if self._is_own_function and own_seconds is None:
+            own_seconds = _LAMBDA_DEFAULT_SECONDS
         if own_seconds and not is_token(own_seconds) and seconds > own_seconds:
             warn(
                 scope,

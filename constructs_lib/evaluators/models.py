@@ -10,7 +10,7 @@ from ..arns import Arn, id_in
 from ..context import StackContext
 from ..errors import ConfigurationError
 from ..permissions import Permission, invoke_foundation_model, invoke_model
-from ..tokens import STRING_TOKEN, is_token, reference_in
+from ..tokens import STRING_TOKEN, is_arn_attribute, is_token
 
 # No IAM wildcard or variable can pass, since the id goes into a policy.
 _ID = r"[a-z0-9-]+\.[a-zA-Z0-9._:-]+"
@@ -90,8 +90,7 @@ def _through(context: StackContext, profile_arn: str, models: Sequence[str]) -> 
 def _token_permissions(
     context: StackContext, model: str, underlying: Sequence[str]
 ) -> list[Permission]:
-    reference = STRING_TOKEN.fullmatch(model) and reference_in(model)
-    if reference and reference.display_name.endswith("Arn"):
+    if is_arn_attribute(model):
         return [invoke_model(model), *_through(context, model, underlying)]
     id = id_in(model)
     granted = [invoke_foundation_model(context, id, context.region)]

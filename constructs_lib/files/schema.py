@@ -5,6 +5,7 @@ pydantic is slow to import, so this module is loaded only when a file is.
 
 from __future__ import annotations
 
+import difflib
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -157,3 +158,12 @@ class Project(Shape):
     name: str
     evaluators: list[Evaluator] = []
     online_eval_configs: list[OnlineConfig] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_section(cls, data: Any) -> Any:
+        for section in ("evaluators", "onlineEvalConfigs"):
+            if isinstance(data, dict) and section not in data:
+                for near in difflib.get_close_matches(section, data, cutoff=0.8):
+                    raise ValueError(f"{near} would be ignored. Rename it to {section}")
+        return data

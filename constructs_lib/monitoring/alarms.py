@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from aws_cdk import Duration
 from aws_cdk import aws_cloudwatch as cloudwatch
 from constructs import Construct
 
 from .. import checks, limits
+from ..context import context_of
 from ..errors import ConfigurationError, warn
 from ..evaluators.base import Better, Member, Score
 from ..naming import digest
 from ..tokens import number_text
 from . import thresholds, windows
+from .actions import Action, checked_actions
 from .descriptions import Descriptions
 from .metrics import Metrics, duration
 from .windows import DAY, Shape
-
-if TYPE_CHECKING:
-    from aws_cdk import aws_cloudwatch_actions as actions
-
-    Action = cloudwatch.IAlarmAction | actions.SnsAction | actions.LambdaAction
 
 _BELOW = cloudwatch.ComparisonOperator.LESS_THAN_THRESHOLD
 _ABOVE = cloudwatch.ComparisonOperator.GREATER_THAN_THRESHOLD
@@ -71,8 +68,8 @@ class Alarms:
     ) -> None:
         self._scope, self._metrics = scope, metrics
         self._defaults = checks.flag("default_alarms", default_alarms)
-        self._alarm_actions = _actions("alarm_actions", alarm_actions)
-        self._ok_actions = _actions("ok_actions", ok_actions)
+        self._alarm_actions = checked_actions("alarm_actions", alarm_actions, context_of(scope))
+        self._ok_actions = checked_actions("ok_actions", ok_actions, context_of(scope))
         self._windows = windows.Windows(timeout_minutes, alarm_window)
         self._min_samples = _COUNT.optional("min_samples", min_samples) or _MIN_SAMPLES
         self._describe = Descriptions(metrics)
@@ -214,10 +211,3 @@ def _math(expression: str, period: float, **metrics: Any) -> cloudwatch.MathExpr
     return cloudwatch.MathExpression(
         expression=expression, using_metrics=metrics, period=duration(period)
     )
-
-
-def _actions(what: str, given: Sequence[Action] | None) -> list[Any]:
-    return [
-        checks.having(f"Each of {what}", action, "bind", "an action, such as SnsAction(topic)")
-        for action in limits.ALARM_ACTIONS.check(what, given)
-    ]

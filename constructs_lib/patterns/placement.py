@@ -6,14 +6,16 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from aws_cdk import CfnResource, Stack
+from aws_cdk import Aspects, CfnResource, Stack
 from constructs import Construct
 
 from .. import checks, limits
 from ..context import StackContext, context_of, locate
-from ..errors import ConfigurationError
+from ..errors import ConfigurationError, warn
+from ..findings import acknowledge
 from ..naming import digest
 
+_BOUNDARY = "@aws-cdk/core:permissionsBoundary"
 _KEPT_FREE = 20  # for a dashboard, its queries, a topic and the CDK's own metadata
 # A template's 1 MB fills before its 500 resources: an alarm and its share of a dashboard take 3 kB.
 _MOST_PER_STACK = 330
@@ -27,9 +29,33 @@ class Placement:
             for stack in checks.listed("spread_over", stacks)
         ] or [self._home]
         checks.distinct("spread_over", (context.address for context in self._stacks))
+        for stack in self._stacks:
+            if stack is not self._home:
+                self._vet(stack.stack)
         self._scopes = {self._home: fleet}
         self._agents: dict[StackContext, list[Construct]] = {}
         self._room: dict[StackContext, int] = {}
+
+    def _vet(self, stack: Stack) -> None:
+        """Agents in another stack get that stack's governance, not the fleet's."""
+        boundary = self._fleet.node.try_get_context(_BOUNDARY)
+        if boundary and not stack.node.try_get_context(_BOUNDARY):
+            raise ConfigurationError(
+                f"The fleet has a permissions boundary, and the stack {stack.node.path} in "
+                "spread_over has none. Give it the same permissions_boundary."
+            )
+        acknowledge(stack, "CloudFormation-Validate::F0001", "No agent may fall to this stack yet.")
+
+        def compare_aspects() -> None:
+            if _aspects(self._fleet) > _aspects(stack):
+                warn(
+                    self._fleet,
+                    "aspectsNotSpread",
+                    f"Tags and aspects on the fleet or its stack do not reach {stack.node.path}. "
+                    "Apply them to the app, or to each stack of spread_over.",
+                )
+
+        self._home.check_at_synth(compare_aspects)
 
     def scope_for(self, agent: str) -> Construct:
         stack = self._stack_for(agent)
@@ -61,6 +87,10 @@ class Placement:
     def _stack_for(self, agent: str) -> StackContext:
         """Rendezvous hashing: other agents never move this one, and a new stack takes its share."""
         return max(self._stacks, key=lambda stack: digest(agent, stack.address))
+
+
+def _aspects(construct: Construct) -> int:
+    return sum(len(Aspects.of(scope).applied) for scope in construct.node.scopes)
 
 
 def _resources(scope: Construct) -> int:

@@ -14,6 +14,7 @@ from constructs import Construct
 
 from .. import checks
 from ..config import OnlineEvaluationConfig
+from ..config_properties import DEFAULT_SAMPLING_PERCENTAGE
 from ..context import StackContext, context_of
 from ..errors import inside
 from ..evaluators.base import Evaluator
@@ -22,7 +23,7 @@ from ..naming import digest
 from ..sources import Source
 from ..tokens import is_token
 from .dashboard import EvaluationDashboard
-from .fleet import FleetEvaluation
+from .fleet import FleetEvaluation, SharedOptions
 
 _EMAIL = checks.Text(pattern=r"[^@\s,]+@[^@\s,]+\.[^@\s,]+", allowed="one e-mail address")
 _CONSOLES = {"us-gov": "console.amazonaws-us-gov.com", "cn": "console.amazonaws.cn"}
@@ -32,13 +33,11 @@ class OnlineEvaluationStack(Stack):
     """A stack with a fleet, a topic that all its alarms notify, a dashboard and outputs.
 
     Custom evaluators and log groups need the stack as their scope, so make them afterwards and
-    use `add_evaluator` and `add_agent`.
+    use `add_evaluator` and `add_agent`. The keywords not listed are those of `FleetEvaluation`.
 
     Args:
-        agents: Each agent's `Source`, by name.
-        evaluators: Those that every agent gets.
         alarm_emails: Addresses to subscribe to the topic. Each must confirm by e-mail.
-        options: Any keyword of `FleetEvaluation` or of ``Stack``; ``description`` is the stack's.
+        options: `SharedOptions`, or any keyword of ``Stack``; ``description`` is the stack's.
 
     Attributes:
         fleet: The `FleetEvaluation`.
@@ -52,12 +51,17 @@ class OnlineEvaluationStack(Stack):
         *,
         agents: Mapping[str, Source] | None = None,
         evaluators: Sequence[Evaluator | str] = (),
+        sampling: Mapping[Any, float] | None = None,
+        sampling_percentage: float = DEFAULT_SAMPLING_PERCENTAGE,
+        thresholds: Thresholds | None = None,
+        spread_over: Sequence[Stack] | None = None,
         alarm_emails: Sequence[str] | None = None,
         **options: Any,
     ) -> None:
         for_stack = options.keys() & inspect.signature(Stack.__init__).parameters
         super().__init__(scope, id, **{name: options.pop(name) for name in for_stack})
         with inside(self):
+            checks.keywords(options, SharedOptions, OnlineEvaluationStack.__init__)
             self.alarm_topic = _alarm_topic(context_of(self), alarm_emails)
             own_actions = checks.listed("alarm_actions", options.pop("alarm_actions", None))
             self.fleet = FleetEvaluation(
@@ -65,6 +69,10 @@ class OnlineEvaluationStack(Stack):
                 "Fleet",
                 agents=agents or {},
                 evaluators=evaluators,
+                sampling=sampling,
+                sampling_percentage=sampling_percentage,
+                thresholds=thresholds,
+                spread_over=spread_over,
                 alarm_actions=[SnsAction(self.alarm_topic), *own_actions],
                 **options,
             )

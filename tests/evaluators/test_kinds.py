@@ -201,6 +201,7 @@ def test_an_existing_evaluator(stack, prefix, as_token):
             ),
             "Lambda stops its function after 5",
         ),
+        (lambda s: check(s, timeout=Duration.seconds(60)), "Lambda stops its function after 3"),
     ],
 )
 def test_warnings(make, message):

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from aws_cdk import Duration
 
 from constructs_lib import Better, ConfigurationError, Level, load_evaluator
 from tests.support.apps import ACCOUNT, HAIKU, config, function
@@ -95,7 +96,7 @@ def test_keywords_supply_what_a_file_cannot_say(stack, load):
 
 def test_a_managed_code_evaluator_takes_a_function(stack, load):
     content = {"codeBased": {"managed": {"codeLocation": "checks"}}}
-    load(content, function=function(stack, function_name="score"))
+    load(content, function=function(stack, function_name="score", timeout=Duration.minutes(1)))
     made = deployed(stack).one(EVALUATOR)["EvaluatorConfig"]["CodeBased"]["LambdaConfig"]
     assert made == {"LambdaArn": FUNCTION, "LambdaTimeoutInSeconds": 60}
 

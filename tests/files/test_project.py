@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from aws_cdk import Duration
 
 from constructs_lib import (
     AgentCoreProject,
@@ -97,7 +98,7 @@ def test_log_groups_functions_and_evaluators_from_elsewhere(stack, project):
                 evaluators=["Ours", "Theirs", ELSEWHERE],
             )
         ],
-        functions={"Ours": function(stack, function_name="score")},
+        functions={"Ours": function(stack, function_name="score", timeout=Duration.minutes(1))},
         others={ELSEWHERE: old},
     )
     template = deployed(stack)
@@ -116,6 +117,12 @@ def test_an_unused_code_evaluator_without_a_function_is_named(project):
     stack = lenient_stack()
     assert project([evaluator("Offline", config=MANAGED)], scope=stack).evaluators == {}
     assert "Offline was not created" in warnings_of(stack)[0]
+
+
+def test_a_misspelt_section_is_not_ignored(stack, tmp_path):
+    (tmp_path / "agentcore.json").write_text('{"name": "Shop", "onlineEvalConfig": []}')
+    with pytest.raises(ConfigurationError, match="Rename it to onlineEvalConfigs"):
+        AgentCoreProject(stack, "Project", path=tmp_path / "agentcore.json")
 
 
 ON_GREEN = {"agents": {"desk": Source.from_runtime_id(RUNTIME_ID, endpoint="green")}}

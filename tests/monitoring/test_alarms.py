@@ -4,10 +4,20 @@ import pytest
 from aws_cdk import Duration
 from aws_cdk import aws_cloudwatch as cloudwatch
 from aws_cdk import aws_sns as sns
-from aws_cdk.aws_cloudwatch_actions import SnsAction
+from aws_cdk.aws_cloudwatch_actions import LambdaAction, SnsAction
 
 from constructs_lib import Builtin, Results, Scale, Source
-from tests.support.apps import check, config, judge, lenient_stack, warnings_of
+from tests.support.apps import (
+    FLAGS,
+    check,
+    config,
+    function,
+    judge,
+    lenient_stack,
+    new_app,
+    new_stack,
+    warnings_of,
+)
 from tests.support.everything import REVIEW, VERDICTS
 from tests.support.templates import ALARM, CONFIG, FILTER, deployed, service_id, synth
 
@@ -87,6 +97,19 @@ def test_every_alarm_gets_the_actions(stack):
     for alarm in deployed(stack).all(ALARM):
         assert [arn.split(":")[-1] for arn in alarm["AlarmActions"]] == ["pager"]
         assert [arn.split(":")[-1] for arn in alarm["OKActions"]] == ["chat"]
+
+
+@pytest.mark.parametrize("flags", [FLAGS, {"@aws-cdk/core:defaultCrossStackReferences": "weak"}])
+def test_a_lambda_action_gets_one_permission_however_many_alarms_use_it(flags):
+    home = new_stack(new_app(flags=flags))
+    pager, user = function(home, function_name="pager"), new_stack(home.node.root, "User")
+    for stack, id in ((home, "A"), (home, "B"), (user, "C")):
+        config(stack, id=id, alarm_actions=[LambdaAction(pager)], ok_actions=[LambdaAction(pager)])
+    permission = deployed(home).one("AWS::Lambda::Permission")
+    assert permission["Principal"] == "lambda.alarms.cloudwatch.amazonaws.com"
+    assert permission["SourceArn"] == "arn:aws:cloudwatch:us-east-1:123456789012:alarm:*"
+    alarms = deployed(home).all(ALARM) + deployed(user).all(ALARM)
+    assert {alarm["AlarmActions"][0].split(":")[-1] for alarm in alarms} == {"pager"}
 
 
 def test_descriptions_say_what_why_and_where_even_for_the_longest_names(stack):

@@ -2,10 +2,10 @@ import json
 import re
 
 import pytest
-from aws_cdk import CfnParameter, Duration
+from aws_cdk import CfnParameter, Duration, PermissionsBoundary, Tags
 
 from constructs_lib import Builtin, ConfigurationError, FleetEvaluation, Source, ThirdParty
-from tests.support.apps import check, judge, new_app, new_stack
+from tests.support.apps import check, judge, lenient_stack, new_app, new_stack, warnings_of
 from tests.support.templates import CONFIG, EVALUATOR, LOG_GROUP, POLICY, ROLE, deployed, synth
 
 HELPFUL, HARM = Builtin.HELPFULNESS, Builtin.HARMFULNESS
@@ -146,6 +146,34 @@ def test_spreading_moves_an_agent_only_to_a_new_stack():
     assert before.items() <= homes(16, 3).items()
     moved = homes(12, 4).items() - before.items()
     assert {home for _, home in moved} == {"Evaluation3"}
+
+
+def spread(home, **options):
+    parts = [new_stack(home.node.root, f"Part{n}", **options) for n in range(3)]
+    FleetEvaluation(home, "Fleet", agents=agents("a"), evaluators=[HELPFUL], spread_over=parts)
+    judge(home)
+    return parts
+
+
+def test_a_stack_that_gets_no_agent_is_no_error(stack):
+    assert sorted(len(synth(part).all(CONFIG)) for part in spread(stack)) == [0, 0, 1]
+
+
+def test_spreading_never_drops_a_permissions_boundary():
+    bounded = {"permissions_boundary": PermissionsBoundary.from_name("Boundary")}
+    with pytest.raises(ConfigurationError, match="Part0 in spread_over has none"):
+        spread(new_stack(**bounded))
+    (role,) = [r for part in spread(new_stack(**bounded), **bounded) for r in synth(part).all(ROLE)]
+    assert "Boundary" in str(role["PermissionsBoundary"])
+
+
+@pytest.mark.parametrize("on_app", [False, True])
+def test_tags_that_would_not_reach_the_agents_get_a_warning(on_app):
+    home = lenient_stack()
+    spread(home)
+    Tags.of(home.node.root if on_app else home).add("team", "ml")
+    synth(home)
+    assert any("do not reach Part" in text for text in warnings_of(home)) != on_app
 
 
 def test_an_evaluator_that_no_longer_fits_is_refused(stack):
