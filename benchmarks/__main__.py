@@ -37,7 +37,7 @@ def run(name, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=7)
     runs = parser.parse_args().runs
     pairs = [(side, size) for size in SIZES for side in ("library", "l2", "l2-default-role")]
     cases, samples = [("empty", 0), *pairs, *FEATURES], defaultdict(list)

@@ -16,8 +16,9 @@ PER_STACK = 25
 def build(app, name, size):
     import aws_cdk as cdk
 
+    env = cdk.Environment(account="123456789012", region="us-east-1")
+
     def stacks(count):
-        env = cdk.Environment(account="123456789012", region="us-east-1")
         return [cdk.Stack(app, f"Stack{n}", env=env) for n in range(count)]
 
     if name == "empty":
@@ -33,9 +34,7 @@ def build(app, name, size):
         options = {"default_role": True} if name == "l2-default-role" else {}
         configs = [side.evaluation(homes[n // PER_STACK], n, **options) for n in range(size)]
         if name == "dashboard":
-            side.dashboard(
-                cdk.Stack(app, "Board", env=cdk.Environment(region="us-east-1")), configs
-            )
+            side.dashboard(cdk.Stack(app, "Board", env=env), configs)
 
 
 def count_round_trips():
