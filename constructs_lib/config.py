@@ -13,6 +13,7 @@ from aws_cdk import aws_logs as logs
 from constructs import Construct
 
 from . import checks, config_properties, limits
+from .bindings import new
 from .config_names import name_config
 from .context import locate
 from .errors import inside
@@ -101,18 +102,19 @@ class OnlineEvaluationConfig(Construct):
             self._data_source = source._render()
             self._output = destination.output | checks.present(metricsNamespace=namespace)
 
-            self._resource = agentcore.CfnOnlineEvaluationConfig(
+            self._resource = new(
+                agentcore.CfnOnlineEvaluationConfig,
                 self,
                 "Resource",
-                online_evaluation_config_name=config_name.value,
+                onlineEvaluationConfigName=config_name.value,
                 description=limits.CONFIG_DESCRIPTION.optional("description", description),
-                data_source_config=self._data_source,
+                dataSourceConfig=self._data_source,
                 evaluators=self._references(),
-                evaluation_execution_role_arn=self._role.role_arn,
+                evaluationExecutionRoleArn=self._role.role_arn,
                 rule=config_properties.rule(sampling_percentage, minutes, filters),
-                output_config={"cloudWatchConfig": self._output},
+                outputConfig={"cloudWatchConfig": self._output},
                 # Left out, this would mean DISABLED.
-                execution_status="ENABLED" if checks.flag("enabled", enabled) else "DISABLED",
+                executionStatus="ENABLED" if checks.flag("enabled", enabled) else "DISABLED",
             )
             for prerequisite in source._prepare(self, context):
                 self._resource.add_resource_dependency(prerequisite)
@@ -266,10 +268,10 @@ class OnlineEvaluationConfig(Construct):
     def _admit(
         self, evaluators: Sequence[Evaluator | str], thresholds: Thresholds | None
     ) -> list[tuple[Member, Thresholds]]:
-        new = distinct_evaluators(evaluators, self._members)
-        limits.EVALUATORS.check("evaluators", [*self._members, *new])
-        shares = divide(thresholds, new)
-        members = {evaluator._identity(): evaluator._join(self._context) for evaluator in new}
+        added = distinct_evaluators(evaluators, self._members)
+        limits.EVALUATORS.check("evaluators", [*self._members, *added])
+        shares = divide(thresholds, added)
+        members = {evaluator._identity(): evaluator._join(self._context) for evaluator in added}
         self._members.update(members)
         return list(zip(members.values(), shares, strict=True))
 
@@ -288,8 +290,7 @@ class OnlineEvaluationConfig(Construct):
         self._acknowledged = rules
 
     def _references(self) -> list[Any]:
-        reference = agentcore.CfnOnlineEvaluationConfig.EvaluatorReferenceProperty
-        return [reference(evaluator_id=member.evaluator_id) for member in self._members.values()]
+        return [{"evaluatorId": member.evaluator_id} for member in self._members.values()]
 
     def _member(self, given: Evaluator | str) -> Member:
         evaluator = as_evaluator(given)

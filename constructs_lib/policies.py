@@ -11,6 +11,7 @@ from aws_cdk import aws_iam as iam
 from constructs import Construct
 
 from . import limits
+from .bindings import new
 from .context import StackContext
 from .errors import ConfigurationError, warn
 from .fingerprints import Fingerprinter
@@ -106,8 +107,12 @@ class _Policy:
     ) -> None:
         self._context, self._index, self._role_name = context, index, role_name
         self._document = _document(permissions)
-        self.resource = iam.CfnManagedPolicy(
-            scope, f"Policy{index + 1}", policy_document=self._document, roles=[role_name]
+        self.resource = new(
+            iam.CfnManagedPolicy,
+            scope,
+            f"Policy{index + 1}",
+            policyDocument=self._document,
+            roles=[role_name],
         )
         acknowledge_wildcards(self.resource, context, permissions)
 

@@ -11,6 +11,7 @@ from aws_cdk import aws_logs as logs
 from constructs import Construct
 
 from . import checks, limits, permissions
+from .bindings import new
 from .context import StackContext
 from .errors import ConfigurationError
 from .keys import key_arn, let_logs_encrypt, usable_key_arn
@@ -66,6 +67,10 @@ class Results:
         checks.instance("retention", retention, logs.RetentionDays, "RetentionDays.ONE_YEAR")
         checks.instance("removal_policy", removal_policy, RemovalPolicy, "RemovalPolicy.DESTROY")
         key_arn(encryption_key)
+        if data_protection_policy is not None:
+            policy = logs.DataProtectionPolicy
+            example = "DataProtectionPolicy(identifiers=[...])"
+            checks.instance("data_protection_policy", data_protection_policy, policy, example)
         if log_group_name is not None:
             _require_unreserved(limits.LOG_GROUP_NAME.check("log_group_name", log_group_name))
         return _Dedicated(
@@ -133,14 +138,15 @@ class _Dedicated(Results):
         arn = usable_key_arn(context, self.key)
         if self.key:
             let_logs_encrypt(context, self.key, self.name)
-        group = logs.LogGroup(
+        group = new(
+            logs.LogGroup,
             scope,
             "Results",
             retention=self.retention,
-            encryption_key=self.key,
-            removal_policy=self.removal_policy,
-            log_group_name=self.name,
-            data_protection_policy=self.data_protection_policy,
+            encryptionKey=self.key,
+            removalPolicy=self.removal_policy,
+            logGroupName=self.name,
+            dataProtectionPolicy=self.data_protection_policy,
         )
         name = group.log_group_name
         context.own_tokens[name] = ["own results", self.name]

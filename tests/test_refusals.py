@@ -206,6 +206,7 @@ SOURCES_AND_RESULTS = [
     (lambda s: config(s, source=groups([logs.LogGroup(other_stack(s), "G")])), "Region eu-west-1"),
     (lambda s: Source.from_log_group_prefixes(["/a*"], service_name="a"), "The prefix"),
     (lambda s: Source.from_log_group_prefixes(list("abcdef"), service_name="a"), "5 at most"),
+    (lambda s: Results.dedicated(data_protection_policy={}), "must be a DataProtectionPolicy"),
     (lambda s: Results.dedicated(retention=30), "RetentionDays"),
     (
         lambda s: Results.dedicated(log_group_name="/aws/bedrock-agentcore/evaluations/a"),

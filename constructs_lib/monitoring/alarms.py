@@ -11,6 +11,7 @@ from aws_cdk import aws_cloudwatch as cloudwatch
 from constructs import Construct
 
 from .. import checks, limits
+from ..bindings import new
 from ..context import context_of
 from ..errors import ConfigurationError, warn
 from ..evaluators.base import Better, Member, Score
@@ -188,17 +189,18 @@ class Alarms:
         if len(name) > limits.ALARM_NAME_LENGTH or not name.isprintable():
             name = f"{self._metrics.key} {digest(id)}"
         missing = cloudwatch.TreatMissingData
-        alarm = self.by_name[name] = cloudwatch.Alarm(
+        alarm = self.by_name[name] = new(
+            cloudwatch.Alarm,
             self._scope,
             id,
-            alarm_name=name,
-            alarm_description=description,
+            alarmName=name,
+            alarmDescription=description,
             metric=metric,
-            comparison_operator=comparison,
+            comparisonOperator=comparison,
             threshold=threshold,
-            evaluation_periods=shape.periods if shape else 1,
-            datapoints_to_alarm=shape.datapoints if shape else None,
-            treat_missing_data=missing.BREACHING if missing_is_bad else missing.NOT_BREACHING,
+            evaluationPeriods=shape.periods if shape else 1,
+            datapointsToAlarm=shape.datapoints if shape else None,
+            treatMissingData=missing.BREACHING if missing_is_bad else missing.NOT_BREACHING,
         )
         if self._alarm_actions:
             alarm.add_alarm_action(*self._alarm_actions)
@@ -208,6 +210,9 @@ class Alarms:
 
 
 def _math(expression: str, period: float, **metrics: Any) -> cloudwatch.MathExpression:
-    return cloudwatch.MathExpression(
-        expression=expression, using_metrics=metrics, period=duration(period)
+    return new(
+        cloudwatch.MathExpression,
+        expression=expression,
+        usingMetrics=metrics,
+        period=duration(period),
     )

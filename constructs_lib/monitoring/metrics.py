@@ -11,6 +11,7 @@ from aws_cdk import aws_logs as logs
 from constructs import Construct
 
 from .. import checks, limits
+from ..bindings import new
 from ..context import StackContext
 from ..errors import ConfigurationError, suggestion
 from ..evaluators.base import Member, Score
@@ -66,10 +67,11 @@ class Metrics:
             )
         _DIMENSION_VALUE.check("To be a metric's dimension, the service name", self.service_name)
         dimensions = {SERVICE_DIMENSION: self.service_name, CONFIG_DIMENSION: self.config_id}
-        return cloudwatch.Metric(
+        return new(
+            cloudwatch.Metric,
             namespace=self.namespace,
-            metric_name=score.name,
-            dimensions_map=dimensions if label is None else {"label": label, **dimensions},
+            metricName=score.name,
+            dimensionsMap=dimensions if label is None else {"label": label, **dimensions},
             statistic=statistic,
             period=duration(period),
         )
@@ -139,12 +141,13 @@ class Metrics:
             if regex:
                 kind = "metric filters for labels with a *"
                 self._count_against_quota(group, kind, limits.REGEX_FILTERS_PER_LOG_GROUP)
-            logs.CfnMetricFilter(
+            new(
+                logs.CfnMetricFilter,
                 self._scope,
                 f"{id}Filter{index or ''}",
-                log_group_name=group.name,
-                filter_pattern=pattern,
-                metric_transformations=[transformation],
+                logGroupName=group.name,
+                filterPattern=pattern,
+                metricTransformations=[transformation],
             )
         self._filtered.add(id)
         return metric_name
@@ -157,10 +160,11 @@ class Metrics:
             )
 
     def _count(self, name: str, period: float, member: Member | None = None) -> cloudwatch.Metric:
-        return cloudwatch.Metric(
+        return new(
+            cloudwatch.Metric,
             namespace=COUNTS_NAMESPACE,
-            metric_name=name,
-            dimensions_map={EVALUATOR_DIMENSION: member.arn} if member else None,
+            metricName=name,
+            dimensionsMap={EVALUATOR_DIMENSION: member.arn} if member else None,
             statistic="Sum",
             period=duration(period),
         )
