@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -15,6 +16,10 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.apps import new_stack
 from tests.support.iam import Simulator
+
+if sys.version_info < (3, 11):
+    # These use cfn-lint, whose releases with today's schemas need Python 3.11.
+    collect_ignore = ["test_findings.py", "test_limits.py", "test_properties.py"]
 
 settings.register_profile(
     "seeded",

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,10 @@ def run(*command, cwd=ROOT, **options):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def pinned(tool):
+    return f"{tool}=={version(tool)}"
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +60,7 @@ def use_from_another_repository(folder, *packages):
     repository, python = folder / "consumer", folder / "venv/bin/python"
     shutil.copytree(ROOT / "examples/consumer", repository)
     run(UV, "venv", "--python", sys.executable, folder / "venv")
-    run(UV, "pip", "install", "--python", python, *packages, "pytest==9.2.0", "syrupy==8.0.2")
+    run(UV, "pip", "install", "--python", python, *packages, pinned("pytest"), pinned("syrupy"))
     env = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
     run(ROOT / "node_modules/.bin/cdk", "--no-notices", "synth", cwd=repository, env=env)
     assert (repository / "cdk.out/SupportEvaluation.template.json").exists()
@@ -68,7 +73,7 @@ def test_the_wheel_at_its_lower_bounds(dist, tmp_path):
     lowest = [f"{each.split('<')[0]}=={each.split('>=')[1]}" for each in requirements(wheel)]
     python = use_from_another_repository(tmp_path, wheel, *lowest)
     # The loaders are all that use pydantic.
-    run(UV, "pip", "install", "--python", python, "hypothesis==6.179.0")
+    run(UV, "pip", "install", "--python", python, pinned("hypothesis"))
     run(python, "-m", "pytest", "-p", "no:cacheprovider", "tests/files", "tests/test_snapshots.py")
 
 
