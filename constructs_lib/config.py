@@ -300,4 +300,4 @@ class OnlineEvaluationConfig(Construct):
 
     def _check_tags(self) -> None:
         with inside(self):
-            check_tags(self._resource._cfn_properties, limits.CONFIG_TAG_KEY)
+            check_tags(self._resource._cfn_properties.get("tags"), limits.CONFIG_TAG_KEY)

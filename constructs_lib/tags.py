@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from . import limits
 from .checks import Text
 
 
-def check_tags(properties: Mapping[str, Any], key_rule: Text = limits.TAG_KEY) -> None:
-    """``properties``: an L1's, read at synth, once aspects have added the tags."""
-    for tag in limits.TAGS.check("The list of tags", properties.get("tags")):
+def check_tags(tags: Sequence[Mapping[str, str]] | None, key_rule: Text = limits.TAG_KEY) -> None:
+    """``tags``: an L1's, read at synth, once aspects have added theirs."""
+    for tag in limits.TAGS.check("The list of tags", tags):
         key = limits.TAG_KEY.check("The tag key", tag["key"])
         key_rule.check("The tag key", key)
         limits.TAG_VALUE.check(f"The value of tag {key}", tag["value"])

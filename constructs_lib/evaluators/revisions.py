@@ -52,7 +52,7 @@ class RevisedEvaluator(agentcore.CfnEvaluator):
         self._place = (context.name, context.local_path(path))
         self._overrides: list[tuple[str, Any]] = []
         self._saw_deploy_time_value = False
-        self._last_read: dict[str, Any] = {}
+        self._tags_last_read: list[dict[str, str]] | None = None
         self._edited_since_named = False
         self._hashing = False
         self._name = at_synth(self._take_name, moving=moving)
@@ -83,9 +83,8 @@ class RevisedEvaluator(agentcore.CfnEvaluator):
 
     def _definition(self) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
         """All that the service locks: the properties and their overrides, less the tags."""
-        self._last_read = dict(self._cfn_properties)
-        properties = dict(self._last_read)
-        properties.pop("tags", None)
+        properties = dict(self._cfn_properties)
+        self._tags_last_read = properties.pop("tags", None)  # saves _check a call into the CDK
         properties.pop("evaluatorName")
         return properties, [override for override in self._overrides if _is_locked(override[0])]
 
@@ -104,7 +103,7 @@ class RevisedEvaluator(agentcore.CfnEvaluator):
 
     def _check(self) -> None:
         """Call this at synth, once every escape hatch and aspect has had its turn."""
-        check_tags(self._last_read)
+        check_tags(self._tags_last_read)
         if self._edited_since_named:
             raise ConfigurationError(
                 "The evaluator was changed after its name had been resolved, so the change would "

@@ -23,8 +23,9 @@ Widget = dict[str, Any]
 FULL_WIDTH, HEIGHT = 24, 6
 _LINES_PER_GRAPH = 10
 _MOST_SCORE_GRAPHS = 60  # beyond this, one graph for each config reads better
-_MOST_PIES = 12  # each runs a query over every log group, so a large dashboard has none
-_SCORES_PER_TABLE = 40  # keeps a query within its limit
+_MOST_PIES = 12
+_MOST_CONFIGS_WITH_PIES = 10  # each pie runs a query over every log group
+_SCORES_PER_TABLE = 40  # keeps a query within its 10,000 characters
 
 
 class Widgets:
@@ -109,9 +110,10 @@ class Widgets:
     def _labels(self) -> Iterator[Widget]:
         labelled = [s for s in self._logged_scores() if s.rubric.labels != ()]
         labelled.sort(key=lambda score: score.rubric.numerical)  # the rest have a graph already
-        for score in labelled[: _MOST_PIES if len(self._logged) <= _LINES_PER_GRAPH else 0]:
-            title = f"Labels of {_name(score)}"
-            yield self._log(title, self._queries.label_shares(score), view="pie", width=6)
+        if len(self._logged) <= _MOST_CONFIGS_WITH_PIES:
+            for score in labelled[:_MOST_PIES]:
+                title = f"Labels of {_name(score)}"
+                yield self._log(title, self._queries.label_shares(score), view="pie", width=6)
         if len(labelled) > _MOST_PIES or len(self._logged) > 1:
             yield self._log("All labels", self._queries.label_counts(), width=6)
 
