@@ -13,10 +13,9 @@ from constructs_lib import (
     Results,
     Scale,
     Source,
-    ThirdParty,
 )
 from constructs_lib.naming import _Once
-from tests.support.apps import HAIKU, RUNTIME_ID, check, config, function, judge, new_stack
+from tests.support.apps import HAIKU, ONLINE, RUNTIME_ID, check, config, function, judge, new_stack
 from tests.support.templates import CONFIG, EVALUATOR, LOG_GROUP, POLICY, deployed, synth
 
 
@@ -162,10 +161,9 @@ def test_evaluators_added_later_make_no_cycle(stack):
 
 
 def test_the_largest_lists_pass(stack):
-    online = [e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name]
     source = Source.from_log_groups([f"/g/{n}" for n in range(10)], service_name="a")
     filters = [Filter(f"k{n}", Operator.EQUALS, n) for n in range(5)]
-    config(stack, online[:25], source=source, filters=filters)
+    config(stack, ONLINE[:25], source=source, filters=filters)
     assert len(synth(stack).one(CONFIG)["Evaluators"]) == 25
 
 

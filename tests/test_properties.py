@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from constructs_lib import (
     BedrockJudge,
-    Builtin,
     ConfigurationError,
     DerivedEvaluator,
     Dimension,
@@ -19,9 +18,8 @@ from constructs_lib import (
     Results,
     Scale,
     Source,
-    ThirdParty,
 )
-from tests.support.apps import HAIKU, check, config, judge
+from tests.support.apps import HAIKU, ONLINE, check, config, judge
 from tests.support.templates import ALARM, CONFIG, EVALUATOR, FILTER, deployed
 
 
@@ -100,7 +98,7 @@ config_options = st.fixed_dictionaries(
         "replace_on_evaluator_change": st.booleans(),
     }
 )
-online = st.sampled_from([e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name])
+online = st.sampled_from(ONLINE)
 # The CDK itself needs a letter or digit in a path.
 ids = st.text(max_size=60).map("a{}".format)
 

@@ -9,7 +9,7 @@ from tests.alarm_model.cloudwatch import CloudWatch
 from tests.alarm_model.metrics import DAY, HOUR
 from tests.alarm_model.service import FAILED, Service, Verdict
 from tests.support.apps import Builtin, config, new_stack
-from tests.support.templates import ALARM, deployed
+from tests.support.templates import ALARM, deployed, period_of
 
 # Scores a day, with the number of seeded runs at that level.
 LEVELS = {5: 40, 20: 40, 100: 40, 2000: 4, 10_000: 4}
@@ -30,8 +30,7 @@ GIVE_UP = 7 * DAY
 
 
 def shape_of(alarm):
-    period = alarm.get("Period") or alarm["Metrics"][1]["MetricStat"]["Period"]
-    return period / HOUR, alarm.get("DatapointsToAlarm", 1), alarm["EvaluationPeriods"]
+    return period_of(alarm) / HOUR, alarm.get("DatapointsToAlarm", 1), alarm["EvaluationPeriods"]
 
 
 def reshaped(alarm, name, shape):

@@ -19,13 +19,9 @@ from tests.support.apps import (
     warnings_of,
 )
 from tests.support.everything import REVIEW, VERDICTS
-from tests.support.templates import ALARM, CONFIG, FILTER, deployed, service_id, synth
+from tests.support.templates import ALARM, CONFIG, FILTER, deployed, period_of, service_id, synth
 
 HELPFUL, HARM = Builtin.HELPFULNESS, Builtin.HARMFULNESS
-
-
-def period_of(alarm):
-    return alarm.get("Period") or alarm["Metrics"][1]["MetricStat"]["Period"]
 
 
 def test_the_default_set(stack):

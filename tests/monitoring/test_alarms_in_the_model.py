@@ -20,7 +20,7 @@ from constructs_lib import (
 from tests.alarm_model.cloudwatch import CloudWatch
 from tests.alarm_model.metrics import DAY, HOUR
 from tests.alarm_model.service import FAILED, Service, Verdict
-from tests.support.apps import HAIKU, PROMPT, check, config, judge, new_stack
+from tests.support.apps import HAIKU, ONLINE, PROMPT, check, config, judge, new_stack
 from tests.support.everything import REVIEW, VERDICTS
 from tests.support.templates import CONFIG, Template, deployed
 
@@ -145,8 +145,7 @@ def test_one_harmful_answer_however_late_it_is_scored(timeout_hours):
 
 
 def test_one_dead_evaluator_among_25(stack):
-    high = [e for e in (*Builtin, *ThirdParty) if e.better is not Better.LOW]
-    config(stack, [e for e in high if "TRAJECTORY" not in e.name][:25])
+    config(stack, [e for e in ONLINE if e.better is not Better.LOW][:25])
     dead = only("Builtin.Coherence", FAILED)
     fired = fires_and_recovers(deployed(stack), always(GOOD), dead, days=1.25)
     assert fired == {"Builtin.Coherence Failures"}

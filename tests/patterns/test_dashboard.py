@@ -13,12 +13,12 @@ from constructs_lib import (
     Source,
     ThirdParty,
 )
-from tests.support.apps import PROMPT, config, judge, new_app, new_stack
+from tests.support.apps import ONLINE, PROMPT, config, judge, new_app, new_stack
 from tests.support.everything import VERDICTS, everything
 from tests.support.syntax import check_dashboard, check_query, search_finds
-from tests.support.templates import ALARM, CONFIG, FILTER, deployed, service_id, synth
+from tests.support.templates import ALARM, CONFIG, DASHBOARD, FILTER, deployed, service_id, synth
 
-DASHBOARD, QUERY = "AWS::CloudWatch::Dashboard", "AWS::Logs::QueryDefinition"
+QUERY = "AWS::Logs::QueryDefinition"
 
 
 def widgets(template):
@@ -176,7 +176,7 @@ def test_another_stacks_evaluators_and_alarms_are_not_exported(stack):
 @pytest.mark.parametrize(("count", "evaluators"), [(7, 5), (50, 5), (50, 25)])
 def test_many_configs(count, evaluators):
     app = new_app(strict=False)  # the CDK warns from 80% of a template's size
-    online = [e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name][: evaluators - 1]
+    online = ONLINE[: evaluators - 1]
     stacks = [new_stack(app, f"S{n}", region=None) for n in range(min(count, 10))]
     configs = []
     for n in range(count):

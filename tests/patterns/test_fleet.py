@@ -4,8 +4,8 @@ import re
 import pytest
 from aws_cdk import CfnParameter, Duration, PermissionsBoundary, Tags
 
-from constructs_lib import Builtin, ConfigurationError, FleetEvaluation, Source, ThirdParty
-from tests.support.apps import check, judge, lenient_stack, new_app, new_stack, warnings_of
+from constructs_lib import Builtin, ConfigurationError, FleetEvaluation, Source
+from tests.support.apps import ONLINE, check, judge, lenient_stack, new_app, new_stack, warnings_of
 from tests.support.templates import CONFIG, EVALUATOR, LOG_GROUP, POLICY, ROLE, deployed, synth
 
 HELPFUL, HARM = Builtin.HELPFULNESS, Builtin.HARMFULNESS
@@ -48,8 +48,7 @@ def test_one_config_for_each_agent_and_rate(stack):
 
 
 def test_more_than_25_evaluators_overflow_into_another_config(stack):
-    online = [e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name]
-    FleetEvaluation(stack, "Fleet", agents=agents("a"), evaluators=online)
+    FleetEvaluation(stack, "Fleet", agents=agents("a"), evaluators=ONLINE)
     assert rates(synth(stack)) == [(10, 3), (10, 25)]
 
 

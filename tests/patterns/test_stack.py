@@ -6,9 +6,7 @@ from aws_cdk import Environment
 from constructs_lib import Builtin, OnlineEvaluationStack, TransactionSearch
 from tests.patterns.test_fleet import agents
 from tests.support.apps import ACCOUNT, REGION, config, judge, new_app, new_stack
-from tests.support.templates import ALARM, CONFIG, deployed, synth
-
-DASHBOARD = "AWS::CloudWatch::Dashboard"
+from tests.support.templates import ALARM, CONFIG, DASHBOARD, deployed, synth
 
 
 def ready(app=None, names=("sales", "support"), **options):

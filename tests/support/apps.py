@@ -16,6 +16,7 @@ from constructs_lib import (
     OnlineEvaluationConfig,
     Scale,
     Source,
+    ThirdParty,
 )
 
 ROOT = Path(__file__).parents[2]
@@ -24,6 +25,8 @@ FLAGS = json.loads((ROOT / "cdk.json").read_text())["context"]
 HAIKU = "anthropic.claude-haiku-4-5-20251001-v1:0"
 RUNTIME_ID = "helper-AbC123dEf4"
 PROMPT = "Given {context}, rate {assistant_turn}."
+# The catalog, less the entries that need ground truth.
+ONLINE = [e for e in (*Builtin, *ThirdParty) if "TRAJECTORY" not in e.name]
 
 
 def new_app(strict=True, flags=FLAGS, outdir=None, **context):

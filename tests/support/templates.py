@@ -12,6 +12,7 @@ from tests.support.apps import ACCOUNT, REGION
 CONFIG = "AWS::BedrockAgentCore::OnlineEvaluationConfig"
 EVALUATOR = "AWS::BedrockAgentCore::Evaluator"
 ALARM, FILTER = "AWS::CloudWatch::Alarm", "AWS::Logs::MetricFilter"
+DASHBOARD = "AWS::CloudWatch::Dashboard"
 POLICY, ROLE, LOG_GROUP = "AWS::IAM::ManagedPolicy", "AWS::IAM::Role", "AWS::Logs::LogGroup"
 
 
@@ -147,6 +148,10 @@ class _Resolver:
             case "SNS::Topic", "Ref":
                 return arn("sns", name("TopicName"))
         return f"{id}.{attribute}"
+
+
+def period_of(alarm):
+    return alarm.get("Period") or alarm["Metrics"][1]["MetricStat"]["Period"]
 
 
 def service_id(name):
